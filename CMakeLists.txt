@@ -1,0 +1,71 @@
+cmake_minimum_required(VERSION 3.22)
+project(lua-kokkos VERSION 0.1.0 LANGUAGES C CXX)
+
+set(KK_KOKKOS_CPU "" CACHE PATH "Prefix of a static Kokkos with Serial and OpenMP, and no device back end")
+set(KK_KOKKOS_CUDA "" CACHE PATH "Prefix of a static Kokkos with Cuda; empty for no CUDA engine")
+set(KK_CUDA_ARCHITECTURES "90" CACHE STRING "The GPU architectures that KK_KOKKOS_CUDA was built for")
+option(KK_BUILD_SPEC_HELPERS "Build the hosts and modules that the specs use" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow>")
+add_compile_definitions(_GNU_SOURCE)
+
+find_package(Lua 5.4 EXACT REQUIRED)
+find_package(Threads REQUIRED)
+
+# The build folder is laid out as a prefix is, so kkrun finds its module in both in one way.
+set(KK_C_MODULE_DIR lib/lua/5.4/kokkos)
+set(KK_LUA_MODULE_DIR share/lua/5.4)
+
+function(kk_install_module target name)
+  set_target_properties(${target} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${KK_C_MODULE_DIR})
+  # Closing a Lua state unloads its modules, while our threads live on.
+  target_link_options(${target} PRIVATE LINKER:-z,nodelete)
+  install(TARGETS ${target} LIBRARY DESTINATION ${KK_C_MODULE_DIR})
+endfunction()
+
+file(GLOB module_sources CONFIGURE_DEPENDS src/bind/*.c src/core/*.c src/sys/*.c)
+add_library(core MODULE ${module_sources})
+set_target_properties(core PROPERTIES C_VISIBILITY_PRESET hidden)
+target_link_libraries(core PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
+kk_install_module(core core)
+
+# A static Lua makes kkrun relocatable, and faster. It exports all of Lua, for other C modules.
+list(GET LUA_LIBRARIES 0 shared_lua)
+cmake_path(REPLACE_EXTENSION shared_lua LAST_ONLY .a OUTPUT_VARIABLE static_lua)
+add_library(lua_host INTERFACE)
+if(EXISTS ${static_lua})
+  target_link_libraries(lua_host INTERFACE -Wl,--whole-archive ${static_lua} -Wl,--no-whole-archive)
+else()
+  target_link_libraries(lua_host INTERFACE ${shared_lua})
+endif()
+target_link_libraries(lua_host INTERFACE ${CMAKE_DL_LIBS} m)
+target_link_options(lua_host INTERFACE LINKER:--export-dynamic)
+
+file(GLOB kkrun_sources CONFIGURE_DEPENDS src/kkrun/*.c)
+add_executable(kkrun ${kkrun_sources} src/core/status.c src/sys/library.c)
+set_target_properties(kkrun PROPERTIES C_VISIBILITY_PRESET hidden)
+target_link_libraries(kkrun PRIVATE lua_host)
+install(TARGETS kkrun RUNTIME DESTINATION bin)
+
+foreach(target core kkrun)
+  target_include_directories(${target} PRIVATE src)
+  target_include_directories(${target} SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
+  target_compile_definitions(${target} PRIVATE KK_VERSION="${PROJECT_VERSION}")
+endforeach()
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${KK_LUA_MODULE_DIR})
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/lua/kokkos ${PROJECT_BINARY_DIR}/${KK_LUA_MODULE_DIR}/kokkos SYMBOLIC)
+install(DIRECTORY lua/kokkos DESTINATION ${KK_LUA_MODULE_DIR})
+
+include(cmake/engine.cmake)
+add_subdirectory(kernels/cpu)
+if(KK_KOKKOS_CUDA)
+  add_subdirectory(kernels/cuda)
+endif()

@@ -1,0 +1,45 @@
+-- Times one expression for the benchmark. Prints the median, and saves what the expression gives.
+--
+-- usage: kkrun worker.lua FOLDER EXPRESSION NAME:DTYPE:EXTENT[,EXTENT]...
+local kk = require "kokkos"
+
+local folder, expression = arg[1], arg[2]
+local names = { kk = kk }
+for i = 3, #arg do
+  local name, dtype, extents = arg[i]:match "^(.-):(.-):(.*)$"
+  local shape = {}
+  for extent in extents:gmatch "%d+" do
+    shape[#shape + 1] = tonumber(extent)
+  end
+  local file <close> = assert(io.open(folder .. "/" .. name, "rb"))
+  names[name] = kk.from(file:read "a", { dtype = dtype }):reshape(shape)
+end
+collectgarbage()
+local job = assert(load("return " .. expression, "=expression", "t", names))
+
+local times, results, spent = {}, {}, 0
+for run = -1, 25 do
+  for _, result in ipairs(results) do
+    if type(result) == "userdata" then
+      result:close()
+    end
+  end
+  local started = kk.clock()
+  results = { job() }
+  if run > 0 then
+    times[run] = kk.clock() - started
+    spent = spent + times[run]
+  end
+  if run >= 5 and spent > 1 then
+    break
+  end
+end
+table.sort(times)
+print(times[(#times + 1) // 2])
+
+for i, result in ipairs(results) do
+  local view = type(result) == "userdata" and result or kk.from({ result }, { dtype = "int64" })
+  local file <close> = assert(io.open(("%s/result%d"):format(folder, i), "wb"))
+  assert(file:write(view:bytes()))
+  print(view.dtype, table.concat(view.shape, ","))
+end

@@ -1,0 +1,92 @@
+// Starts the CPU engine's Kokkos, and hands it work.
+#include "entries.hpp"
+#include "kokkos_version.hpp"
+#include "launch.hpp"
+
+#include <cstring>
+#include <exception>
+#include <omp.h>
+
+namespace kk {
+namespace {
+
+// Waking the owner and its team costs about as much as this many of the lightest tasks.
+constexpr int64_t inline_tasks = 2;
+
+int thread_count = 1;
+
+struct Launch {
+  const Call &call;
+  const char *label;
+  int64_t tasks;
+  void (*task)(const void *body, int64_t index);
+  const void *body;
+  std::exception_ptr failure;
+
+  template <class Space> void run() const {
+    using Policy =
+        Kokkos::RangePolicy<Space, Kokkos::IndexType<int64_t>, Kokkos::Schedule<Kokkos::Dynamic>>;
+    Kokkos::parallel_for(label, Policy(0, tasks, Kokkos::ChunkSize(1)), [this](int64_t index) {
+      if (!kk_cancelled(&call))
+        task(body, index);
+    });
+  }
+};
+
+void run_on_openmp(void *context) noexcept {
+  auto &launch = *static_cast<Launch *>(context);
+  try {
+    launch.run<Kokkos::OpenMP>();
+  } catch (...) {
+    launch.failure = std::current_exception();
+  }
+}
+
+} // namespace
+
+void run_tasks(const Call &call, const char *label, int64_t tasks,
+               void (*task)(const void *body, int64_t index), const void *body) {
+  Launch launch{call, label, tasks, task, body, nullptr};
+  const bool shared = call.space == KK_OPENMP && thread_count > 1 && tasks > inline_tasks;
+  if (!shared || !services->run_on_owner(run_on_openmp, &launch))
+    launch.run<Kokkos::Serial>();
+  if (launch.failure)
+    std::rethrow_exception(launch.failure);
+  if (kk_cancelled(&call))
+    throw Failure{KK_INTERRUPTED, "interrupted"};
+}
+
+void start_target(kk_settings &settings) {
+  choose_instruction_set();
+  // Kokkos crashes if a parallel region gets fewer threads than it asked for.
+  omp_set_dynamic(0);
+  omp_set_max_active_levels(1);
+  thread_count = settings.threads = lesser(settings.threads, omp_get_thread_limit());
+  omp_set_num_threads(thread_count);
+  initialize_kokkos(thread_count, -1);
+}
+
+std::string describe_target() { return std::string("Vector instructions: ") + instruction_set_name(); }
+
+void add_target_entries(kk_engine &) {}
+
+// Work on the CPU is done when its call returns.
+void fence(const Call &) {}
+
+void copy_bytes(const Call &call, void *to, const void *from, int64_t bytes) {
+  const auto copy_span = [=](Span span) {
+    std::memcpy(static_cast<char *>(to) + span.begin, static_cast<const char *>(from) + span.begin,
+                static_cast<size_t>(span.end - span.begin));
+  };
+  for_spans(call, "kk.copy", bytes, copy_span, 16 * span_size);
+}
+
+void fill_bytes(const Call &call, void *to, uint8_t value, int64_t bytes) {
+  const auto fill_span = [=](Span span) {
+    std::memset(static_cast<char *>(to) + span.begin, value,
+                static_cast<size_t>(span.end - span.begin));
+  };
+  for_spans(call, "kk.fill", bytes, fill_span, 16 * span_size);
+}
+
+} // namespace kk

@@ -1,0 +1,21 @@
+list(TRANSFORM KK_CUDA_ARCHITECTURES APPEND -real OUTPUT_VARIABLE CMAKE_CUDA_ARCHITECTURES)
+enable_language(CUDA)
+find_package(CUDAToolkit REQUIRED)
+kk_find_kokkos(KK_KOKKOS_CUDA)
+if(NOT "CUDA" IN_LIST Kokkos_DEVICES OR "OPENMP" IN_LIST Kokkos_DEVICES)
+  message(FATAL_ERROR "${refusal} its back ends are ${Kokkos_DEVICES}, and must be just CUDA and SERIAL.")
+endif()
+
+# Compiled by plain nvcc, so only the headers and the archive are taken from Kokkos's target.
+set(CMAKE_CUDA_STANDARD ${CMAKE_CXX_STANDARD})
+kk_add_engine(engine_cuda)
+get_target_property(sources engine_cuda SOURCES)
+set_source_files_properties(${sources} PROPERTIES LANGUAGE CUDA)
+target_include_directories(engine_cuda SYSTEM PRIVATE
+  $<TARGET_PROPERTY:Kokkos::kokkoscore,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_options(engine_cuda PRIVATE --extended-lambda --expt-relaxed-constexpr)
+if(Kokkos_VERSION VERSION_LESS 4.7.1)
+  target_compile_options(engine_cuda PRIVATE --pre-include=${CMAKE_CURRENT_SOURCE_DIR}/cuda13_compat.h)
+endif()
+target_link_libraries(engine_cuda PRIVATE ${kokkos_archive} CUDA::cudart_static CUDA::cuda_driver)
+set_target_properties(engine_cuda PROPERTIES LINKER_LANGUAGE CXX SKIP_BUILD_RPATH ON)

@@ -1,0 +1,146 @@
+// Starts the CUDA engine's Kokkos; GPU memory; waiting, and stopping a kernel that is running.
+#include "entries.hpp"
+#include "kokkos_version.hpp"
+#include "launch.hpp"
+
+#include <chrono>
+#include <thread>
+
+namespace kk {
+namespace {
+
+struct {
+  cudaStream_t stream;
+  cudaStream_t side_stream; // overtakes running kernels
+  int multiprocessors;
+  void *mailbox;
+  int *stop_flag;
+  int *one; // pinned, so that a copy engine can raise the flag while every multiprocessor is busy
+} gpu;
+
+void allocate(const Call &, size_t bytes, void **data) {
+  const cudaError_t result = cudaMalloc(data, bytes);
+  if (result != cudaErrorMemoryAllocation)
+    return check(result);
+  size_t spare = 0, total = 0;
+  cudaGetLastError();
+  check(cudaMemGetInfo(&spare, &total));
+  throw Failure{KK_NO_MEMORY, "out of memory: " + std::to_string(bytes >> 20) +
+                                  " MiB are needed, and the GPU has " + std::to_string(spare >> 20) +
+                                  " MiB to spare"};
+}
+
+void deallocate(const Call &, void *data) { check(cudaFree(data)); }
+
+void transfer(const Call &call, void *to, const void *from, size_t bytes) {
+  constexpr size_t piece = 256 << 20;
+  for (size_t done = 0; done < bytes; done += piece) {
+    check(cudaMemcpyAsync(static_cast<char *>(to) + done, static_cast<const char *>(from) + done,
+                          lesser(piece, bytes - done), cudaMemcpyDefault, gpu.stream));
+    finish(call);
+  }
+}
+
+void check_pointer(const Call &, const void *pointer) {
+  cudaPointerAttributes about{};
+  check(cudaPointerGetAttributes(&about, pointer));
+  if (about.type == cudaMemoryTypeUnregistered)
+    throw Failure{KK_INVALID, "the pointer is not GPU memory: for host memory, pass "
+                              "{space = \"openmp\"}"};
+}
+
+[[noreturn]] void stop_running_kernels() {
+  check(cudaMemcpyAsync(gpu.stop_flag, gpu.one, sizeof(int), cudaMemcpyHostToDevice,
+                        gpu.side_stream));
+  check(cudaStreamSynchronize(gpu.side_stream));
+  check(cudaMemsetAsync(gpu.stop_flag, 0, sizeof(int), gpu.stream));
+  check(cudaStreamSynchronize(gpu.stream));
+  throw Failure{KK_INTERRUPTED, "interrupted"};
+}
+
+} // namespace
+
+void check(cudaError_t result) {
+  if (result == cudaSuccess)
+    return;
+  cudaGetLastError();
+  // A fault poisons the context, and then every later call fails in the same way.
+  const bool lost = cudaDeviceSynchronize() != cudaSuccess;
+  throw Failure{result == cudaErrorMemoryAllocation ? KK_NO_MEMORY : KK_FAILED,
+                std::string("CUDA: ") + cudaGetErrorString(result) +
+                    (lost ? "; the GPU is unusable for the rest of this process" : "")};
+}
+
+cudaStream_t stream() { return gpu.stream; }
+int multiprocessors() { return gpu.multiprocessors; }
+void *mailbox() { return gpu.mailbox; }
+
+Stop::Stop(const Call &) : flag_(gpu.stop_flag) {}
+
+// Spins while the wait is short enough for a sleep's lateness to show.
+void finish(const Call &call) {
+  using namespace std::chrono;
+  const auto started = steady_clock::now();
+  for (;;) {
+    const cudaError_t state = cudaStreamQuery(gpu.stream);
+    if (state != cudaErrorNotReady)
+      check(state);
+    if (kk_cancelled(&call))
+      stop_running_kernels();
+    if (state == cudaSuccess)
+      return;
+    if (steady_clock::now() - started > 50ms)
+      std::this_thread::sleep_for(200us);
+  }
+}
+
+void fence(const Call &) { check(cudaStreamSynchronize(gpu.stream)); }
+
+void copy_bytes(const Call &, void *to, const void *from, int64_t bytes) {
+  check(cudaMemcpyAsync(to, from, static_cast<size_t>(bytes), cudaMemcpyDefault, gpu.stream));
+}
+
+void fill_bytes(const Call &, void *to, uint8_t value, int64_t bytes) {
+  check(cudaMemsetAsync(to, value, static_cast<size_t>(bytes), gpu.stream));
+}
+
+void start_target(kk_settings &settings) {
+  // Our own allocations come first: where they fail with an error, Kokkos's would abort.
+  check(cudaSetDevice(settings.device));
+  check(cudaMalloc(&gpu.stop_flag, sizeof(int)));
+  check(cudaMemset(gpu.stop_flag, 0, sizeof(int)));
+  check(cudaMallocHost(&gpu.mailbox, mailbox_bytes));
+  check(cudaMallocHost(&gpu.one, sizeof(int)));
+  *gpu.one = 1;
+  check(cudaStreamCreateWithFlags(&gpu.side_stream, cudaStreamNonBlocking));
+  check(cudaDeviceGetAttribute(&gpu.multiprocessors, cudaDevAttrMultiProcessorCount,
+                               settings.device));
+
+  // Kokkos 3 changes this for the whole context, which the host may share.
+  cudaFuncCache cache_preference{};
+  check(cudaDeviceGetCacheConfig(&cache_preference));
+  initialize_kokkos(1, settings.device);
+  check(cudaDeviceSetCacheConfig(cache_preference));
+  gpu.stream = Kokkos::Cuda().cuda_stream();
+  check(cudaDeviceSynchronize());
+}
+
+std::string describe_target() {
+  return "CUDA runtime: " + std::to_string(CUDART_VERSION / 1000) + "." +
+         std::to_string(CUDART_VERSION % 1000 / 10);
+}
+
+void add_target_entries(kk_engine &table) {
+  // nvcc lists them as 900 for sm_90.
+  static int architectures[] = {__CUDA_ARCH_LIST__, 0};
+  for (int &architecture : architectures)
+    architecture /= 10;
+  table.architectures = architectures;
+  table.cuda_version = CUDART_VERSION;
+  table.allocate = guarded<allocate>;
+  table.deallocate = guarded<deallocate>;
+  table.transfer = guarded<transfer>;
+  table.check_pointer = guarded<check_pointer>;
+}
+
+} // namespace kk

@@ -1,0 +1,168 @@
+// launch.hpp's primitives for Kokkos Cuda.
+#ifndef KK_KERNELS_CUDA_TARGET_HPP
+#define KK_KERNELS_CUDA_TARGET_HPP
+
+#include "call.hpp"
+
+#include <Kokkos_Core.hpp>
+#include <cub/block/block_reduce.cuh>
+
+namespace kk {
+
+struct Span {
+  int64_t begin, end, step;
+};
+
+// Throws unless the CUDA call succeeded.
+void check(cudaError_t result);
+
+cudaStream_t stream();
+int multiprocessors();
+
+// Host memory that kernels can write, for the few bytes that a call reads back.
+constexpr size_t mailbox_bytes = 256 << 10;
+void *mailbox();
+
+class Stop {
+public:
+  explicit Stop(const Call &);
+  KK_KERNEL bool requested() const { return *flag_ != 0; }
+
+private:
+  const volatile int *flag_;
+};
+
+void finish(const Call &call);
+
+template <class T> T read_back(const Call &call, const T *value) {
+  check(cudaMemcpyAsync(mailbox(), value, sizeof(T), cudaMemcpyDeviceToHost, stream()));
+  finish(call);
+  return *static_cast<const T *>(mailbox());
+}
+
+// One thread of a team. Kokkos lays a team out along y.
+struct Team {
+  int64_t index;
+  int thread;
+};
+
+template <class T, int size>
+using TeamReduce = cub::BlockReduce<T, 1, cub::BLOCK_REDUCE_WARP_REDUCTIONS, size>;
+
+namespace detail {
+
+template <class Body> struct TeamKernel {
+  Body body;
+  int64_t first;
+  template <class Member> KK_KERNEL void operator()(const Member &member) const {
+    body(Team{first + member.league_rank(), member.team_rank()});
+  }
+};
+
+template <class Body> struct ItemKernel {
+  Body body;
+  int64_t count;
+  KK_KERNEL void operator()(Team team) const {
+    const int64_t i = team.index * blockDim.y + team.thread;
+    if (i < count)
+      body(i);
+  }
+};
+
+template <class Body> struct SpanKernel {
+  Body body;
+  int64_t count, threads;
+  KK_KERNEL void operator()(int64_t thread) const { body(Span{thread, count, threads}); }
+};
+
+constexpr int reduce_team_size = 512;
+
+template <class T, class Body> struct ReduceKernel {
+  Body body;
+  int64_t count, threads;
+  T *partials;
+  KK_KERNEL void operator()(Team team) const {
+    __shared__ typename TeamReduce<T, reduce_team_size>::TempStorage storage;
+    T partial{};
+    body(Span{team.index * reduce_team_size + team.thread, count, threads}, partial);
+    partial = TeamReduce<T, reduce_team_size>(storage).Reduce(partial, [](T a, const T &b) {
+      a.join(b);
+      return a;
+    });
+    if (team.thread == 0)
+      partials[team.index] = partial;
+  }
+};
+
+} // namespace detail
+
+// Every launch goes through here. `resident` teams must fit a multiprocessor, which caps registers.
+template <int size, int resident = 1, class Body>
+void for_teams(const char *label, int64_t teams, const Body &body) {
+  // The hint passes the functor as an argument; Kokkos otherwise stages large ones and waits.
+  using Policy = Kokkos::TeamPolicy<Kokkos::Cuda, Kokkos::LaunchBounds<size, resident>,
+                                    Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
+  constexpr int64_t most_teams = 1 << 30; // Kokkos counts them in an int
+  for (int64_t first = 0; first < teams; first += most_teams) {
+    const int count = static_cast<int>(lesser(most_teams, teams - first));
+    Kokkos::parallel_for(label, Policy(count, size), detail::TeamKernel<Body>{body, first});
+  }
+  check(cudaGetLastError());
+}
+
+template <class Body>
+void for_each(const Call &, const char *label, int64_t count, int64_t, const Body &body) {
+  constexpr int size = 128;
+  for_teams<size, 4>(label, divide_up(count, size), detail::ItemKernel<Body>{body, count});
+}
+
+template <class Body>
+void for_spans(const Call &call, const char *label, int64_t count, const Body &body) {
+  const int64_t threads = lesser(count, greater(int64_t{multiprocessors()} * 2048, count / 8));
+  for_each(call, label, threads, 0, detail::SpanKernel<Body>{body, count, threads});
+}
+
+template <class T, class Body>
+T reduce_spans(const Call &call, const char *label, int64_t count, const Body &body) {
+  constexpr int size = detail::reduce_team_size;
+  const int64_t most_teams = lesser<int64_t>(4 * multiprocessors(), mailbox_bytes / sizeof(T));
+  const int64_t teams = lesser(divide_up(count, 8 * size), most_teams);
+  T *partials = static_cast<T *>(mailbox());
+  for_teams<size>(label, teams, detail::ReduceKernel<T, Body>{body, count, teams * size, partials});
+  finish(call);
+  T total{};
+  for (int64_t team = 0; team < teams; team++)
+    total.join(partials[team]);
+  return total;
+}
+
+KK_KERNEL void atomic_min(int64_t *least, int64_t value) {
+  atomicMin(reinterpret_cast<long long *>(least), value);
+}
+
+// Doubles order as signed integers do when positive, and in reverse as unsigned ones when negative.
+KK_KERNEL void atomic_min(double *least, double value) {
+  const long long bits = __double_as_longlong(value);
+  if (bits >= 0)
+    atomicMin(reinterpret_cast<long long *>(least), bits);
+  else
+    atomicMax(reinterpret_cast<unsigned long long *>(least), bits);
+}
+
+KK_KERNEL void atomic_max(double *most, double value) {
+  const long long bits = __double_as_longlong(value);
+  if (bits >= 0)
+    atomicMax(reinterpret_cast<long long *>(most), bits);
+  else
+    atomicMin(reinterpret_cast<unsigned long long *>(most), bits);
+}
+
+// Gives the value before.
+KK_KERNEL uint32_t atomic_increment(uint32_t *counter) { return atomicAdd(counter, 1U); }
+
+KK_KERNEL int lowest_bit(uint32_t bits) { return __ffs(static_cast<int>(bits)) - 1; }
+KK_KERNEL int highest_bit(uint32_t bits) { return 31 - __clz(static_cast<int>(bits)); }
+
+} // namespace kk
+
+#endif

@@ -1,0 +1,33 @@
+// How kernels are started. Each engine's target.hpp supplies, over Kokkos:
+//
+//   Span                the indices of one thread: begin, begin + step, ... up to end
+//   for_spans           body(span) over all of 0..count
+//   reduce_spans<T>     body(span, partial); T{} is the identity and T::join merges, in a fixed order
+//   for_each            body(i), for items whose cost varies; `grain` items make one CPU task
+//   Stop, finish        a long kernel polls Stop; finish waits for it, and throws if it was stopped
+//   read_back           one value from the space's memory
+//   atomic_min, atomic_max, atomic_increment
+#ifndef KK_KERNELS_LAUNCH_HPP
+#define KK_KERNELS_LAUNCH_HPP
+
+#include "call.hpp"
+#include "target.hpp"
+
+namespace kk {
+
+// Replaces each count by the sum of those before it, and gives the total. `counts` has room for one
+// more than `size`, where the total goes.
+int64_t exclusive_scan(const Call &call, int64_t *counts, int64_t size);
+
+// A stable sort by the low `bits` of the keys. It may exchange the arrays for others.
+template <class Key>
+void sort_pairs(const Call &call, Scratch<Key> &keys, Scratch<uint32_t> &values, int64_t size,
+                int bits);
+
+// Contiguous, non-overlapping bytes in the space's memory.
+void copy_bytes(const Call &call, void *to, const void *from, int64_t bytes);
+void fill_bytes(const Call &call, void *to, uint8_t value, int64_t bytes);
+
+} // namespace kk
+
+#endif

@@ -1,0 +1,46 @@
+// The markers that let one kernel source compile for both engines.
+#ifndef KK_KERNELS_PORTABLE_HPP
+#define KK_KERNELS_PORTABLE_HPP
+
+#include <cfloat>
+#include <cmath>
+#include <cstdint>
+#include <type_traits>
+
+#ifdef __CUDACC__
+#define KK_KERNEL __device__ __forceinline__
+#define KK_ANYWHERE __host__ __device__ __forceinline__
+#define KK_LAMBDA [=] __device__
+#define KK_TABLE __device__ const
+#define KK_UNROLL _Pragma("unroll")
+#define KK_NO_UNROLL _Pragma("unroll 1")
+#else
+// Always inlined, so that no copy built for one instruction set can stand in for another's.
+#define KK_KERNEL inline __attribute__((always_inline))
+#define KK_ANYWHERE KK_KERNEL
+#define KK_LAMBDA [=]
+#define KK_TABLE constexpr
+#define KK_UNROLL _Pragma("GCC unroll 32")
+#define KK_NO_UNROLL _Pragma("GCC unroll 1")
+#endif
+
+namespace kk {
+
+#ifdef __CUDACC__
+constexpr bool on_gpu = true;
+#else
+constexpr bool on_gpu = false;
+#endif
+
+constexpr double infinity = HUGE_VAL;
+
+// These three also take SIMD vectors. With a NaN, the first two give `b`.
+template <class T> KK_ANYWHERE T lesser(T a, T b) { return a < b ? a : b; }
+template <class T> KK_ANYWHERE T greater(T a, T b) { return a > b ? a : b; }
+template <class T> KK_ANYWHERE T magnitude(T a) { return greater(a, -a); }
+
+KK_ANYWHERE int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+} // namespace kk
+
+#endif

@@ -1,0 +1,150 @@
+// The metrics, as the index and the careful arithmetic see them. Each has:
+//
+//   place(table, row)    what a leaf stores of a point
+//   position(place)      where that is in the flat space that boxes are drawn in
+//   key(a, b)            a cheap number that is ordered as distances are
+//   reach(key)           a squared distance between positions that no pair with this key exceeds
+//   distance(key, ...)   the distance in the caller's units
+//   key_limit(radius)    a key that no pair within the radius exceeds
+#ifndef KK_KERNELS_SPATIAL_GEOMETRY_HPP
+#define KK_KERNELS_SPATIAL_GEOMETRY_HPP
+
+#include "spatial/sphere.hpp"
+#include "spatial/table.hpp"
+
+namespace kk {
+
+// Never fused into a multiply-add, so that every space ranks neighbours as plain Lua would.
+KK_KERNEL double square(double x) {
+#ifdef __CUDA_ARCH__
+  return __dmul_rn(x, x);
+#else
+  return x * x;
+#endif
+}
+
+template <int dimensions_> struct Flat {
+  static constexpr int dimensions = dimensions_;
+  // A power of two that keeps squared distances clear of overflow and underflow.
+  double scale;
+
+  KK_KERNEL Place<double> place(const Table &table, int64_t row) const {
+    return {{table.at(row, 0) * scale, table.at(row, 1) * scale,
+             dimensions > 2 ? table.at(row, 2) * scale : 0}};
+  }
+
+  static KK_KERNEL Place<double> position(const Place<double> &place) { return place; }
+
+  static KK_KERNEL double key(const Place<double> &a, const Place<double> &b) {
+    double sum = square(a.coordinate[0] - b.coordinate[0]);
+    KK_UNROLL
+    for (int d = 1; d < dimensions; d++)
+      sum += square(a.coordinate[d] - b.coordinate[d]);
+    return sum;
+  }
+
+  static KK_KERNEL double reach(double key) { return key; }
+
+  KK_KERNEL double distance(double key, const Place<double> &, const Table &, int64_t) const {
+    return sqrt(key) * (1 / scale);
+  }
+
+  double key_limit(double radius) const {
+    return lesser(DBL_MAX, (radius * scale) * (radius * scale) * (1 + 4 * DBL_EPSILON));
+  }
+};
+
+struct Sphere {
+  static constexpr int dimensions = 3;
+  double radius;
+
+  static KK_KERNEL Place<double> place(const Table &table, int64_t row) {
+    return place_on_sphere(table.at(row, 0), table.at(row, 1));
+  }
+
+  static KK_KERNEL Place<double> position(const Place<double> &place) {
+    const double *c = place.coordinate;
+    return {{c[COS_LATITUDE] * cosine_of(c[LONGITUDE]), c[COS_LATITUDE] * sine_of(c[LONGITUDE]),
+             sine_of(c[LATITUDE])}};
+  }
+
+  static KK_KERNEL double key(const Place<double> &a, const Place<double> &b) {
+    return ScalarTrigonometry::haversine(a, b);
+  }
+
+  // The chord, widened by the rounding of two unit vectors.
+  static KK_KERNEL double reach(double key) { return square(2 * sqrt(key) + 4e-15); }
+
+  KK_KERNEL double distance(double key, const Place<double> &from, const Table &table,
+                            int64_t row) const {
+    return 2 * radius *
+           (key < 0.9 ? ScalarTrigonometry::half_angle_of(key)
+                      : ScalarTrigonometry::half_angle(from, place(table, row)));
+  }
+
+  double key_limit(double within) const {
+    const double sine = std::sin(lesser(within / (2 * radius), M_PI_2));
+    return sine * sine * (1 + 32 * DBL_EPSILON);
+  }
+};
+
+template <class Visitor>
+void visit_geometry(const kk_neighbourhood &within, const kk_surveyed &points,
+                    const kk_surveyed &queries, const Visitor &visitor) {
+  const double scale = scale_to(greater(largest_in(points.survey), largest_in(queries.survey)), 500);
+  if (within.metric == KK_LATLON)
+    visitor(Sphere{within.sphere_radius});
+  else if (points.array.shape[1] == 3)
+    visitor(Flat<3>{scale});
+  else
+    visitor(Flat<2>{scale});
+}
+
+template <int dimensions> struct alignas(16) Box {
+  struct {
+    double low, high;
+  } side[dimensions];
+
+  static KK_ANYWHERE Box empty() {
+    Box box;
+    for (int d = 0; d < dimensions; d++)
+      box.side[d] = {infinity, -infinity};
+    return box;
+  }
+
+  KK_ANYWHERE void take_in(const Place<double> &position) {
+    for (int d = 0; d < dimensions; d++)
+      side[d] = {lesser(side[d].low, position.coordinate[d]),
+                 greater(side[d].high, position.coordinate[d])};
+  }
+
+  KK_ANYWHERE Box operator+(Box other) const {
+    for (int d = 0; d < dimensions; d++)
+      other.side[d] = {lesser(side[d].low, other.side[d].low),
+                       greater(side[d].high, other.side[d].high)};
+    return other;
+  }
+
+  KK_ANYWHERE double longest_side() const {
+    double longest = 0;
+    for (int d = 0; d < dimensions; d++)
+      longest = greater(longest, side[d].high - side[d].low);
+    return longest;
+  }
+
+  // The squared distance to the box. Rounding is monotonic, so no point inside has a smaller key.
+  KK_KERNEL double gap_to(const Place<double> &position) const {
+    double sum = 0;
+    KK_UNROLL
+    for (int d = 0; d < dimensions; d++) {
+      const double x = position.coordinate[d];
+      const double term = square(x - lesser(greater(x, side[d].low), side[d].high));
+      sum = d == 0 ? term : sum + term;
+    }
+    return sum;
+  }
+};
+
+} // namespace kk
+
+#endif

@@ -1,0 +1,59 @@
+// One pass over a table that finds its bounds and its bad rows.
+#include "entries.hpp"
+#include "launch.hpp"
+#include "spatial/table.hpp"
+
+namespace kk {
+namespace {
+
+struct Findings {
+  kk_survey survey = {
+      {infinity, infinity, infinity}, {-infinity, -infinity, -infinity}, INT64_MAX, INT64_MAX, 0};
+
+  KK_ANYWHERE void join(const Findings &other) {
+    for (int d = 0; d < KK_MAX_DIMENSIONS; d++) {
+      survey.low[d] = lesser(survey.low[d], other.survey.low[d]);
+      survey.high[d] = greater(survey.high[d], other.survey.high[d]);
+    }
+    survey.first_nan = lesser(survey.first_nan, other.survey.first_nan);
+    survey.first_outside = lesser(survey.first_outside, other.survey.first_outside);
+    survey.nan_count += other.survey.nan_count;
+  }
+};
+
+struct Survey {
+  Table table;
+  double limits[KK_MAX_DIMENSIONS];
+
+  KK_KERNEL void operator()(Span span, Findings &findings) const {
+    kk_survey &found = findings.survey;
+    for (int64_t row = span.begin; row < span.end; row += span.step) {
+      KK_UNROLL
+      for (int d = 0; d < KK_MAX_DIMENSIONS; d++) {
+        const double value = table.at(row, d);
+        if (fabs(value) <= limits[d]) {
+          found.low[d] = lesser(found.low[d], value);
+          found.high[d] = greater(found.high[d], value);
+        } else if (std::isnan(value)) {
+          found.first_nan = lesser(found.first_nan, row);
+          found.nan_count++;
+        } else {
+          found.first_outside = lesser(found.first_outside, row);
+        }
+      }
+    }
+  }
+};
+
+} // namespace
+
+kk_survey survey_table(const Call &call, const Table &table, const double *limits) {
+  const Survey body{table, {limits[0], limits[1], limits[2]}};
+  return reduce_spans<Findings>(call, "kk.survey", table.rows, body).survey;
+}
+
+void survey(const Call &call, const double *limits, kk_surveyed *table) {
+  table->survey = survey_table(call, Table::of(table->array), limits);
+}
+
+} // namespace kk

@@ -1,0 +1,79 @@
+// The spatial index: points in Hilbert order, eight to a leaf, under a complete binary tree of
+// boxes. The tree has no pointers: node 1 is the root, and node i's children are 2i and 2i + 1.
+#ifndef KK_KERNELS_SPATIAL_TREE_HPP
+#define KK_KERNELS_SPATIAL_TREE_HPP
+
+#include "launch.hpp"
+#include "spatial/ordering.hpp"
+
+namespace kk {
+
+constexpr int leaf_size = 8;
+constexpr uint32_t no_row = UINT32_MAX;
+
+// Unused slots hold NaN, whose key passes no comparison.
+template <int dimensions> struct alignas(16) Leaf {
+  double coordinate[dimensions][leaf_size];
+  uint32_t row[leaf_size];
+
+  KK_KERNEL Place<double> place(int64_t slot) const {
+    Place<double> found{};
+    KK_UNROLL
+    for (int d = 0; d < dimensions; d++)
+      found.coordinate[d] = coordinate[d][slot];
+    return found;
+  }
+};
+
+// What kernels see of an index.
+template <class Geometry> struct Tree {
+  static constexpr int dimensions = Geometry::dimensions;
+
+  Geometry geometry;
+  Table points;
+  uint32_t first_leaf; // a power of two; leaves past the last point have empty boxes
+  bool has_piles;
+  const Leaf<dimensions> *leaves;
+  const Box<dimensions> *boxes;
+  const uint32_t *keys;
+  Box<dimensions> bounds; // of the keys
+
+  // By position in the sorted order.
+  KK_KERNEL Place<double> place_at(int64_t i) const {
+    return leaves[i / leaf_size].place(i % leaf_size);
+  }
+  KK_KERNEL uint32_t row_at(int64_t i) const { return leaves[i / leaf_size].row[i % leaf_size]; }
+  KK_KERNEL uint32_t leaf_at(int64_t i) const {
+    return first_leaf + static_cast<uint32_t>(i / leaf_size);
+  }
+};
+
+// Gives each inner node the sum of its children, three levels to a launch.
+template <class Node> void sum_upward(const Call &call, Node *nodes, uint32_t first_leaf) {
+  for (int64_t width = first_leaf; width > 1;) {
+    const int64_t group = lesser<int64_t>(width, 8);
+    width /= group;
+    const auto sum_subtree = KK_LAMBDA(int64_t i) {
+      for (int64_t count = group / 2; count > 0; count /= 2)
+        for (int64_t node = (width + i) * count; node < (width + i + 1) * count; node++)
+          nodes[node] = nodes[2 * node] + nodes[2 * node + 1];
+    };
+    for_each(call, "kk.index.inner_nodes", width, 2048, sum_subtree);
+  }
+}
+
+// Owns the memory that `tree` points into.
+template <class Geometry> struct Index {
+  static constexpr int dimensions = Geometry::dimensions;
+
+  Index(const Call &call, const Geometry &geometry, const kk_surveyed &points);
+
+  Ordering<dimensions> ordering;
+  Scratch<Leaf<dimensions>> leaves;
+  Scratch<Box<dimensions>> boxes;
+  Tree<Geometry> tree;
+};
+
+} // namespace kk
+
+#endif

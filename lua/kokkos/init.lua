@@ -1,0 +1,9 @@
+-- Parallel arrays on CPUs and GPUs. types.lua describes what is here, for editors.
+--
+-- The C functions are handed out as they are, not wrapped, so that errors name the caller's line.
+local core = require "kokkos.core"
+
+core.view_metatable.__tostring = require "kokkos.format"
+
+---@type kokkos
+return core.api

@@ -1,0 +1,245 @@
+---@meta kokkos.types
+-- The module's types, for lua-language-server. Never loaded.
+
+---@alias kokkos.Space "serial"|"openmp"|"cuda"
+---@alias kokkos.Dtype "float64"|"float32"|"bool"|"int8"|"int16"|"int32"|"int64"|"uint8"|"uint16"|"uint32"|"uint64"
+---@alias kokkos.Layout "right"|"left"
+---@alias kokkos.Shape integer|integer[] One extent, or a list of 0 to 8.
+---@alias kokkos.Element number|boolean
+
+---@class kokkos.All
+
+---@class kokkos.Guard
+---@field close fun(self: kokkos.Guard) Finalizes, if this is the first guard.
+
+---@class kokkos.SpaceOption
+---@field space? kokkos.Space
+
+---@class kokkos.CloneOptions: kokkos.SpaceOption
+---@field layout? kokkos.Layout
+
+---@class kokkos.ViewOptions: kokkos.CloneOptions
+---@field label? string Shown by tostring and by Kokkos Tools.
+
+---@class kokkos.FromOptions: kokkos.ViewOptions
+---@field dtype? kokkos.Dtype
+
+---@class kokkos.WrapOptions: kokkos.ViewOptions
+---@field owner? any Kept alive as long as the view is.
+
+---@class kokkos.InitializeOptions: kokkos.SpaceOption
+---@field threads? integer
+---@field device? integer
+
+---@class kokkos.Neighbourhood
+---@field k? integer
+---@field radius? number Inclusive.
+---@field metric? "euclidean"|"latlon"
+---@field units? "m"|"km"|"ft"|"mi"|"nmi" Of distances and the radius, with latlon.
+
+---@class kokkos.NearestOptions: kokkos.Neighbourhood
+---@field queries? kokkos.View
+
+---@class kokkos.ShepardOptions: kokkos.Neighbourhood
+---@field power? number
+---@field min_points? integer
+
+---An N-dimensional array. `v[i]` is an element at rank 1, and a subview above.
+---@class kokkos.View
+---@field [integer] any
+---@field dtype kokkos.Dtype
+---@field shape integer[]
+---@field rank integer
+---@field size integer
+---@field space kokkos.Space
+---@field label string
+---@field layout kokkos.Layout|"stride"
+---@operator len: integer
+local View = {}
+
+---@param ... integer One index for each dimension.
+---@return any
+function View:get(...) end
+
+---@param ... kokkos.Element One index for each dimension, then the value.
+function View:set(...) end
+
+---@param dimension integer
+---@return integer
+function View:extent(dimension) end
+
+---In elements.
+---@param dimension integer
+---@return integer
+function View:stride(dimension) end
+
+---The address of the first element.
+---@return lightuserdata
+function View:pointer() end
+
+---Shares memory. An index drops its dimension; dimensions left out are kept whole.
+---@param ... integer|integer[]|kokkos.All An index, {first, last[, step]} or kk.ALL.
+---@return kokkos.View
+function View:subview(...) end
+
+---Shares memory, in row-major order. Raises if that would need a copy.
+---@param shape kokkos.Shape
+---@return kokkos.View
+function View:reshape(shape) end
+
+---Shares memory. Reverses the dimensions, or puts them in the order given.
+---@param ... integer
+---@return kokkos.View
+function View:transpose(...) end
+
+---Shares memory, and reads its bytes as another dtype.
+---@param dtype kokkos.Dtype
+---@return kokkos.View
+function View:reinterpret(dtype) end
+
+---Shares the memory if it is in that space's memory already, and copies it otherwise.
+---@param space kokkos.Space
+---@return kokkos.View
+function View:to(space) end
+
+---@param options? kokkos.CloneOptions
+---@return kokkos.View
+function View:clone(options) end
+
+---Cuts fractions toward zero, and raises on a value that an integer dtype cannot hold.
+---@param dtype kokkos.Dtype
+---@param options? kokkos.SpaceOption
+---@return kokkos.View
+function View:astype(dtype, options) end
+
+---A new view of the same rank: the overlap is copied, and the rest is zero.
+---@param shape kokkos.Shape
+---@param options? kokkos.SpaceOption
+---@return kokkos.View
+function View:resize(shape, options) end
+
+---@param value kokkos.Element
+---@return kokkos.View self
+function View:fill(value) end
+
+---@return number
+function View:sum() end
+
+---Nested lists; at rank 0, the element.
+---@return any
+function View:totable() end
+
+---The elements in row-major order.
+---@return string
+function View:bytes() end
+
+---@return boolean
+function View:is_open() end
+
+function View:close() end
+
+---@class kokkos
+---@field version string
+---@field ALL kokkos.All A whole dimension, in View:subview.
+local kk = {}
+
+---Optional: first use does it.
+---@param options? kokkos.InitializeOptions
+---@return kokkos.Guard
+function kk.initialize(options) end
+
+---Closes this Lua state's views in the space, or in all.
+---@param space? kokkos.Space
+function kk.finalize(space) end
+
+---@param space? kokkos.Space
+---@return boolean
+function kk.is_initialized(space) end
+
+---The usable spaces.
+---@return kokkos.Space[]
+function kk.spaces() end
+
+---@param space? kokkos.Space Sets it.
+---@return kokkos.Space
+function kk.default_space(space) end
+
+---Waits for queued work.
+---@param space? kokkos.Space
+function kk.fence(space) end
+
+---How many threads openmp has.
+---@return integer
+function kk.threads() end
+
+---Kokkos's configuration, and why anything is unavailable.
+---@return string
+function kk.configuration() end
+
+---Bytes in views and in kernels' scratch memory, in the space or in all.
+---@param space? kokkos.Space
+---@return { used: integer, peak: integer }
+function kk.memory(space) end
+
+---Monotonic wall seconds, taken after a fence.
+---@return number
+function kk.clock() end
+
+---@param seconds number
+function kk.sleep(seconds) end
+
+---A zeroed view.
+---@param dtype kokkos.Dtype
+---@param shape kokkos.Shape
+---@param options? kokkos.ViewOptions
+---@return kokkos.View
+function kk.view(dtype, shape, options) end
+
+---A view of nested lists, or of a string's bytes.
+---@param data table|string|kokkos.Element
+---@param options? kokkos.FromOptions
+---@return kokkos.View
+function kk.from(data, options) end
+
+---Borrows memory. Its size and lifetime are not checked.
+---@param pointer lightuserdata
+---@param dtype kokkos.Dtype
+---@param shape kokkos.Shape
+---@param options? kokkos.WrapOptions
+---@return kokkos.View
+function kk.wrap(pointer, dtype, shape, options) end
+
+---Between any spaces, layouts and strides; overlap is safe.
+---@param destination kokkos.View
+---@param source kokkos.View
+---@return kokkos.View destination
+function kk.deep_copy(destination, source) end
+
+---Exact nearest neighbours. Without queries, each point's nearest other points.
+---@param points kokkos.View [n, d]
+---@param options? kokkos.NearestOptions
+---@return kokkos.View distances
+---@return kokkos.View indices
+function kk.nearest(points, options) end
+
+---Inverse-distance means.
+---@param points kokkos.View [n, d]
+---@param values kokkos.View [n]
+---@param queries kokkos.View [m, d]
+---@param options? kokkos.ShepardOptions
+---@return kokkos.View
+function kk.shepard(points, values, queries, options) end
+
+---The position of every "\n".
+---@param text string|kokkos.View A path, or a uint8 view.
+---@param options? kokkos.SpaceOption
+---@return kokkos.View? positions
+---@return string? message
+function kk.line_endings(text, options) end
+
+---The number of "\n", as wc -l.
+---@param text string|kokkos.View A path, or a uint8 view.
+---@param options? kokkos.SpaceOption
+---@return integer? count
+---@return string? message
+function kk.count_lines(text, options) end

@@ -1,0 +1,57 @@
+local reference = require "reference"
+local shell = require "spec.support.shell"
+local support = require "spec.support"
+
+local CITIES = os.getenv "KK_CITIES" or "/usr/share/libtimezonemap/ui/cities15000.txt"
+local EXAMPLE = support.root .. "/examples/cities.lua"
+
+local function read_cities()
+  local places, elevations, by_name = {}, {}, {}
+  for line in io.lines(CITIES) do
+    local fields = {}
+    for field in line:gmatch "([^\t]*)\t" do
+      fields[#fields + 1] = field
+    end
+    places[#places + 1] = { tonumber(fields[5]), tonumber(fields[6]) }
+    elevations[#places] = fields[17] == "-9999" and 0 / 0 or tonumber(fields[17])
+    by_name[("%s (%s)"):format(fields[2], fields[9])] = places[#places]
+  end
+  return places, elevations, by_name
+end
+
+support.on_each_space("examples/cities.lua", function(space)
+  it("agrees with brute force on the most remote city and the highest cell", function()
+    if not io.open(CITIES) then
+      return pending(CITIES .. " is not installed")
+    end
+    local out = shell.output { space == "serial" and "lua5.4" or shell.kkrun, EXAMPLE, env = { KK_SPACE = space } }
+    support.contains(out, "Start on " .. space)
+    support.contains(out, "each of 23461 cities")
+    local places, elevations, by_name = read_cities()
+
+    local km, remote = out:match "([%d.]+) km from (.-) to "
+    local least = math.huge
+    for _, place in ipairs(places) do
+      least = place == by_name[remote] and least or math.min(least, reference.distance(by_name[remote], place, true))
+    end
+    support.near(least / 1000, tonumber(km), 0.051)
+
+    local metres, latitude, longitude = out:match "highest cell: ([%d.]+) m, at (%S+), (%S+)"
+    local cell, options = { tonumber(latitude), tonumber(longitude) }, { metric = "latlon", k = 12, radius = 500e3 }
+    support.near(reference.shepard(places, elevations, cell, options), tonumber(metres), 0.051)
+  end)
+end)
+
+describe("examples/cities.lua", function()
+  it("says what is wrong with its input", function()
+    for complaint, path in pairs {
+      ["No such file"] = "/no/such/file",
+      [":2: expected GeoNames' tab-separated columns"] = shell.temporary_file "\nname,latitude\n",
+      ["two cities or more"] = shell.temporary_file "",
+    } do
+      local result = shell.run { shell.kkrun, "--space", "serial", EXAMPLE, path }
+      assert.equal(1, result.code)
+      support.contains(result.err, complaint)
+    end
+  end)
+end)

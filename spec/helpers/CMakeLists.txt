@@ -1,0 +1,20 @@
+# Hosts, modules and mock libraries that only the specs use. They go to spec/helpers in the build.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/helpers)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/helpers)
+set(CMAKE_SHARED_MODULE_PREFIX_C "")
+include_directories(SYSTEM ${LUA_INCLUDE_DIR})
+
+add_library(process MODULE process.c)
+add_library(reference MODULE reference.c)
+target_link_libraries(reference PRIVATE m)
+add_library(kokkos_tool MODULE kokkos_tool.c)
+
+add_library(mock_driver MODULE mock_driver.c)
+set_target_properties(mock_driver PROPERTIES OUTPUT_NAME libcuda SUFFIX .so.1
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/mock_driver)
+
+add_executable(states_host states_host.c)
+target_link_libraries(states_host PRIVATE lua_host Threads::Threads)
+
+add_executable(kokkos_host kokkos_host.cpp)
+target_link_libraries(kokkos_host PRIVATE lua_host Kokkos::kokkos)

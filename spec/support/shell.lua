@@ -1,0 +1,56 @@
+-- Runs other processes for the specs. scripts/test sets the variables that this reads.
+local assert = require "luassert"
+local support = require "spec.support"
+
+local shell = {}
+
+shell.kkrun = assert(os.getenv "KK_SPEC_KKRUN", "run the specs with scripts/test")
+shell.prefix = os.getenv "KK_SPEC_PREFIX"
+shell.helpers = shell.prefix .. "/spec/helpers"
+
+local names_given = 0
+
+-- A fresh name in a folder that scripts/test removes.
+function shell.temporary_name()
+  names_given = names_given + 1
+  return ("%s/%d-%d"):format(os.getenv "KK_SPEC_SCRATCH", os.time(), names_given)
+end
+
+function shell.temporary_file(text)
+  return support.write_file(shell.temporary_name(), text)
+end
+
+function shell.quote(word)
+  return "'" .. tostring(word):gsub("'", [['\'']]) .. "'"
+end
+
+-- `command` lists the words. Its fields are `input`, and `env`, in which false unsets a variable.
+function shell.run(command)
+  local words = { "timeout -s KILL 120 env" }
+  for name, value in pairs(command.env or {}) do
+    table.insert(words, value and #words + 1 or 2, value and shell.quote(name .. "=" .. value) or "-u " .. name)
+  end
+  for _, word in ipairs(command) do
+    words[#words + 1] = shell.quote(word)
+  end
+  local input, errors = shell.temporary_file(command.input or ""), shell.temporary_name()
+  local pipe = assert(io.popen(("%s <%s 2>%s"):format(table.concat(words, " "), shell.quote(input), shell.quote(errors))))
+  local out = pipe:read "a"
+  local _, _, code = pipe:close()
+  return { out = out, err = support.read_file(errors), code = code }
+end
+
+-- The output of a command that must succeed in silence on stderr.
+function shell.output(command)
+  local result = shell.run(command)
+  assert.equal("", result.err)
+  assert.equal(0, result.code, result.out)
+  return result.out
+end
+
+-- The same for Lua code under stock lua5.4, with the module as `kk`.
+function shell.lua(code, env)
+  return shell.output { "lua5.4", "-e", 'local kk = require "kokkos" ' .. code, env = env }
+end
+
+return shell

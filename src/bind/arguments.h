@@ -1,0 +1,42 @@
+// Reads arguments and options. Each raises a message that names the argument, as `what`.
+// Tables are read raw, and strings are never taken for numbers.
+#ifndef KK_BIND_ARGUMENTS_H
+#define KK_BIND_ARGUMENTS_H
+
+#include "bind/frame.h"
+#include "core/view.h"
+
+// A value as a message shows it.
+kk_phrase kk_value_phrase(lua_State *L, int index);
+
+_Noreturn void kk_refuse(const kk_frame *frame, int index, const char *what, const char *expected);
+
+lua_Integer kk_check_integer(const kk_frame *frame, int index, const char *what, lua_Integer least,
+                             lua_Integer most);
+// Refuses NaN, and accepts infinity.
+double kk_check_non_negative(const kk_frame *frame, int index, const char *what);
+// A string with no zero byte in it.
+const char *kk_check_text(const kk_frame *frame, int index, const char *what);
+// `names` ends with NULL.
+int kk_check_choice(const kk_frame *frame, int index, const char *what, const char *const *names);
+
+kk_space kk_check_space(const kk_frame *frame, int index);
+kk_dtype kk_check_dtype(const kk_frame *frame, int index);
+kk_shape kk_check_shape(const kk_frame *frame, int index);
+// An index along the view's dimension `d`. Gives it 0-based.
+int64_t kk_check_index(const kk_frame *frame, int index, const kk_view *view, int d);
+
+// The value at `index` must be nil, or a table with no keys but `names`, which ends with NULL.
+void kk_check_options(const kk_frame *frame, int index, const char *const *names);
+extern const char *const kk_no_options[];
+
+// Pushes an option and gives its stack index; or pushes nothing and gives 0, when it is absent.
+int kk_option(const kk_frame *frame, int options, const char *name);
+
+kk_space kk_space_option(const kk_frame *frame, int options, kk_space absent);
+kk_layout kk_layout_option(const kk_frame *frame, int options, kk_layout absent);
+
+// By kk_layout.
+extern const char *const kk_layout_names[];
+
+#endif

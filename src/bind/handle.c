@@ -1,0 +1,132 @@
+#include "bind/handle.h"
+
+#include "bind/arguments.h"
+#include "core/pool.h"
+
+#include <lauxlib.h>
+
+typedef struct {
+  const void *tag; // a metatable could be put on any userdata; this cannot
+  kk_lease *lease;
+  bool pending; // a result whose buffer, if it has one, no lease has taken over yet
+  kk_view view;
+} handle;
+
+static const char view_tag = 0;
+
+static handle *to_handle(lua_State *L, int index) {
+  handle *found = lua_touserdata(L, index);
+  return found && lua_rawlen(L, index) == sizeof *found && found->tag == &view_tag ? found : NULL;
+}
+
+static bool is_open(const handle *view) { return view->lease && view->lease->buffer; }
+
+bool kk_is_view(lua_State *L, int index) { return to_handle(L, index) != NULL; }
+
+bool kk_is_open_view(lua_State *L, int index) {
+  const handle *found = to_handle(L, index);
+  return found && is_open(found);
+}
+
+static handle *check_handle(const kk_frame *frame, int index, const char *what) {
+  handle *found = to_handle(frame->L, index);
+  if (!found && lua_istable(frame->L, index))
+    kk_raise(frame, "%s must be a view, not a table (kk.from makes one)", what);
+  if (!found)
+    kk_refuse(frame, index, what, "a view");
+  if (!is_open(found))
+    kk_raise(frame, "%s is a closed view%s", what, found->lease ? " (kk.finalize closed it)" : "");
+  return found;
+}
+
+const kk_view *kk_check_view(const kk_frame *frame, int index, const char *what) {
+  return &check_handle(frame, index, what)->view;
+}
+
+void kk_close_view(lua_State *L, int index) {
+  handle *found = to_handle(L, index);
+  if (!found)
+    return;
+  if (found->pending)
+    kk_view_release(&found->view);
+  kk_lease_drop(found->lease);
+  found->lease = NULL;
+  found->pending = false;
+  lua_pushnil(L);
+  kk_set_owner(L, index);
+}
+
+static handle *push_handle(const kk_frame *frame) {
+  if (frame->state->closed)
+    kk_raise(frame, "the Lua state is closing");
+  handle *made = lua_newuserdatauv(frame->L, sizeof *made, 1);
+  made->tag = &view_tag;
+  made->lease = NULL;
+  made->pending = false;
+  luaL_setmetatable(frame->L, KK_VIEW_TYPE);
+  return made;
+}
+
+kk_view *kk_push_derived(const kk_frame *frame, int parent) {
+  handle *made = push_handle(frame);
+  *made = *check_handle(frame, parent, "self");
+  made->lease->views++;
+  kk_share_owner(frame->L, parent);
+  return &made->view;
+}
+
+kk_view *kk_push_result(const kk_frame *frame) {
+  handle *made = push_handle(frame);
+  made->pending = true;
+  made->view = (kk_view){0};
+  return &made->view;
+}
+
+void kk_set_owner(lua_State *L, int view) { lua_setiuservalue(L, view, 1); }
+
+void kk_share_owner(lua_State *L, int parent) {
+  lua_getiuservalue(L, parent, 1);
+  kk_set_owner(L, -2);
+}
+
+static void check_still_open(const kk_frame *frame) {
+  for (int index = lua_gettop(frame->L); index > 0; index--) {
+    const handle *found = to_handle(frame->L, index);
+    if (found && !found->pending)
+      check_handle(frame, index, "an argument");
+  }
+}
+
+static void open_results(const kk_frame *frame) {
+  for (int index = lua_gettop(frame->L); index > 0; index--) {
+    handle *found = to_handle(frame->L, index);
+    if (!found || !found->pending || !found->view.buffer)
+      continue;
+    found->lease = kk_lease_open(frame->state, found->view.buffer, found->view.space);
+    if (!found->lease)
+      kk_raise(frame, "out of memory");
+    found->pending = false;
+  }
+}
+
+bool kk_run(kk_frame *frame, kk_operation operation, void *arguments) {
+  kk_collect_if_due(frame->L, frame->state);
+  for (bool collected = false;; collected = true) {
+    check_still_open(frame);
+    if (operation(&frame->call, arguments))
+      break;
+    if (frame->status.code == KK_CANNOT_OPEN)
+      return false;
+    if (frame->status.code != KK_NO_MEMORY || collected)
+      kk_raise_status(frame);
+    kk_collect(frame->L, frame->state);
+  }
+  open_results(frame);
+  return true;
+}
+
+static bool has_room(const kk_call *call, void *bytes) {
+  return kk_host_has_room(*(double *)bytes, call->status);
+}
+
+void kk_reserve(kk_frame *frame, double bytes) { kk_run(frame, has_room, &bytes); }

@@ -1,0 +1,44 @@
+// The userdata behind a view, and how operations on views are run.
+//
+// Anything that allocates Lua memory may run a finalizer, and that may close any view. So a binding
+// reads its arguments, pushes its results, and only then hands the work to kk_run, which checks
+// every view on the stack once more and touches no Lua memory until the work is done.
+#ifndef KK_BIND_HANDLE_H
+#define KK_BIND_HANDLE_H
+
+#include "bind/frame.h"
+#include "core/view.h"
+
+#define KK_VIEW_TYPE "kokkos.view"
+
+bool kk_is_view(lua_State *L, int index);
+bool kk_is_open_view(lua_State *L, int index);
+
+// Raises unless the value is an open view. Its `buffer` lasts only until Lua next allocates.
+const kk_view *kk_check_view(const kk_frame *frame, int index, const char *what);
+
+// Does nothing to a closed view, or to another value.
+void kk_close_view(lua_State *L, int index);
+
+// Pushes a view of the same memory as the one at `parent`, and gives its description to change.
+kk_view *kk_push_derived(const kk_frame *frame, int parent);
+
+// Pushes a closed view for an operation to create; kk_run then opens it.
+kk_view *kk_push_result(const kk_frame *frame);
+
+// Pops a value for the view to keep alive.
+void kk_set_owner(lua_State *L, int view);
+
+// Makes the view on top of the stack keep alive what the one at `parent` does.
+void kk_share_owner(lua_State *L, int parent);
+
+typedef bool (*kk_operation)(const kk_call *call, void *arguments);
+
+// Collects garbage when that is due, and collects and tries again when memory runs out. Gives false
+// if something could not be opened; every other failure raises.
+bool kk_run(kk_frame *frame, kk_operation operation, void *arguments);
+
+// Raises unless the host has room for Lua values of this many bytes.
+void kk_reserve(kk_frame *frame, double bytes);
+
+#endif

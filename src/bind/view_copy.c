@@ -1,0 +1,139 @@
+// The functions and methods that copy, convert, fill and add up elements.
+#include "bind/arguments.h"
+#include "bind/element.h"
+#include "bind/functions.h"
+#include "bind/handle.h"
+#include "core/copy.h"
+
+typedef struct {
+  const kk_view *view, *source;
+  kk_view *result;
+  kk_layout layout;
+  kk_dtype dtype;
+  kk_shape shape;
+  kk_element element;
+} operands;
+
+static const char *const space_only[] = {"space", NULL};
+
+static operands begin_method(kk_frame *frame, lua_State *L, const char *name, int options,
+                             const char *const *option_names) {
+  kk_begin(frame, L, name, options);
+  const kk_view *view = kk_check_view(frame, 1, "self");
+  const operands found = {.view = view, .layout = kk_view_plan_like(view).layout};
+  kk_check_options(frame, options, option_names);
+  frame->call.space = kk_space_option(frame, options, view->space);
+  return found;
+}
+
+static int create(kk_frame *frame, kk_operation operation, operands *with) {
+  with->result = kk_push_result(frame);
+  kk_run(frame, operation, with);
+  return 1;
+}
+
+static bool run_clone(const kk_call *call, void *arguments) {
+  const operands *with = arguments;
+  return kk_view_clone(call, with->view, with->layout, with->result);
+}
+
+static int clone(lua_State *L) {
+  kk_frame frame;
+  operands with = begin_method(&frame, L, "v:clone", 2, (const char *const[]){"space", "layout", NULL});
+  with.layout = kk_layout_option(&frame, 2, with.layout);
+  return create(&frame, run_clone, &with);
+}
+
+static bool run_share(const kk_call *call, void *arguments) {
+  const operands *with = arguments;
+  *with->result = *with->view;
+  with->result->space = call->space;
+  kk_buffer_retain(with->result->buffer);
+  return true;
+}
+
+static int to(lua_State *L) {
+  kk_frame frame;
+  operands with = begin_method(&frame, L, "v:to", 3, kk_no_options);
+  frame.call.space = kk_check_space(&frame, 2);
+  if (kk_memory_of(frame.call.space) != kk_memory_of(with.view->space))
+    return create(&frame, run_clone, &with);
+  create(&frame, run_share, &with);
+  kk_share_owner(L, 1);
+  return 1;
+}
+
+static bool run_convert(const kk_call *call, void *arguments) {
+  const operands *with = arguments;
+  return kk_view_convert(call, with->view, with->dtype, with->result);
+}
+
+static int astype(lua_State *L) {
+  kk_frame frame;
+  operands with = begin_method(&frame, L, "v:astype", 3, space_only);
+  with.dtype = kk_check_dtype(&frame, 2);
+  return create(&frame, run_convert, &with);
+}
+
+static bool run_resize(const kk_call *call, void *arguments) {
+  const operands *with = arguments;
+  return kk_view_resize(call, with->view, &with->shape, with->result);
+}
+
+static int resize(lua_State *L) {
+  kk_frame frame;
+  operands with = begin_method(&frame, L, "v:resize", 3, space_only);
+  with.shape = kk_check_shape(&frame, 2);
+  return create(&frame, run_resize, &with);
+}
+
+static bool run_fill(const kk_call *call, void *arguments) {
+  const operands *with = arguments;
+  return kk_view_fill(call, with->view, with->element);
+}
+
+static int fill(lua_State *L) {
+  kk_frame frame;
+  operands with = begin_method(&frame, L, "v:fill", 3, kk_no_options);
+  with.element = kk_check_element(&frame, 2, with.view->dtype);
+  kk_run(&frame, run_fill, &with);
+  lua_settop(L, 1);
+  return 1;
+}
+
+static bool run_sum(const kk_call *call, void *arguments) {
+  operands *with = arguments;
+  return kk_view_sum(call, with->view, &with->element);
+}
+
+static int sum(lua_State *L) {
+  kk_frame frame;
+  operands with = begin_method(&frame, L, "v:sum", 2, kk_no_options);
+  kk_run(&frame, run_sum, &with);
+  const bool real = kk_dtype_kind(with.view->dtype) == KK_KIND_FLOAT;
+  kk_push_element(L, real ? KK_FLOAT64 : KK_INT64, &with.element);
+  return 1;
+}
+
+static bool run_copy(const kk_call *call, void *arguments) {
+  const operands *with = arguments;
+  return kk_view_copy(call, with->view, with->source);
+}
+
+static int deep_copy(lua_State *L) {
+  kk_frame frame;
+  kk_begin(&frame, L, "kk.deep_copy", 3);
+  operands with = {.view = kk_check_view(&frame, 1, "the destination")};
+  with.source = kk_check_view(&frame, 2, "the source");
+  kk_check_options(&frame, 3, kk_no_options);
+  kk_run(&frame, run_copy, &with);
+  lua_settop(L, 1);
+  return 1;
+}
+
+const luaL_Reg kk_copy_methods[] = {
+    {"to", to},     {"clone", clone}, {"astype", astype}, {"resize", resize},
+    {"fill", fill}, {"sum", sum},     {NULL, NULL},
+};
+
+const luaL_Reg kk_copy_functions[] = {{"deep_copy", deep_copy}, {NULL, NULL}};

@@ -1,0 +1,148 @@
+// The table that an engine plug-in exports, and the only way from C into Kokkos.
+//
+// Every entry catches everything and returns false with `call->status` filled in. Arguments are
+// validated before they get here. Change KK_ENGINE_VERSION whenever anything in this file changes.
+#ifndef KK_CORE_ENGINE_H
+#define KK_CORE_ENGINE_H
+
+#include "core/dtype.h"
+#include "core/space.h"
+#include "core/status.h"
+
+enum { KK_ENGINE_VERSION = 1, KK_MAX_RANK = 8, KK_MAX_DIMENSIONS = 3 };
+
+// Asked, from any thread, while a long call runs. Once true it stays true for that call.
+typedef struct {
+  bool (*requested)(const void *context);
+  const void *context;
+} kk_cancel;
+
+typedef struct {
+  kk_space space;
+  kk_status *status;
+  kk_cancel cancel;
+} kk_call;
+
+static inline bool kk_cancelled(const kk_call *call) {
+  return call->cancel.requested && call->cancel.requested(call->cancel.context);
+}
+
+// The opposite, with a status when false.
+static inline bool kk_proceed(const kk_call *call) {
+  return !kk_cancelled(call) || kk_fail(call->status, KK_INTERRUPTED, "interrupted");
+}
+
+// Strides count elements, and may be negative.
+typedef struct {
+  void *data;
+  kk_dtype dtype;
+  int rank;
+  int64_t shape[KK_MAX_RANK];
+  int64_t stride[KK_MAX_RANK];
+} kk_array;
+
+typedef struct kk_buffer kk_buffer;
+
+// What the core lends to an engine.
+typedef struct {
+  // Scratch memory in the call's space; NULL and a status when there is none.
+  kk_buffer *(*acquire)(const kk_call *call, size_t bytes, const char *label, void **data);
+  void (*release)(kk_buffer *buffer);
+  // Runs a job on the thread that owns OpenMP. False, with the job not run, in a forked child.
+  bool (*run_on_owner)(void (*job)(void *), void *context);
+} kk_services;
+
+typedef struct {
+  int threads;
+  int device;
+} kk_settings;
+
+typedef enum { KK_EUCLIDEAN, KK_LATLON } kk_metric;
+
+typedef struct {
+  double low[KK_MAX_DIMENSIONS];
+  double high[KK_MAX_DIMENSIONS];
+  int64_t first_nan;     // a row, or INT64_MAX
+  int64_t first_outside; // a row with a number beyond its column's limit, or INT64_MAX
+  int64_t nan_count;
+} kk_survey;
+
+// A [n] or [n, d] array of floats, and what its survey found.
+typedef struct {
+  kk_array array;
+  kk_survey survey;
+} kk_surveyed;
+
+typedef struct {
+  kk_metric metric;
+  double sphere_radius; // in the caller's units
+  int64_t k;            // 0: no limit
+  double radius;        // infinite: no limit
+} kk_neighbourhood;
+
+typedef struct {
+  kk_surveyed points, queries;
+  bool queries_are_points; // then no point is its own neighbour
+  kk_neighbourhood within;
+  kk_array distances, indices; // dense, k to a query
+} kk_nearest_job;
+
+typedef struct {
+  kk_surveyed points, values, queries;
+  kk_neighbourhood within;
+  double power;
+  int64_t min_points;
+  kk_array result; // dense
+} kk_shepard_job;
+
+typedef struct {
+  // The text is in the space's memory, or, when `data` is NULL (CPU engine only), comes from
+  // `read`, which many threads call at once.
+  const uint8_t *data;
+  bool (*read)(void *context, int64_t offset, uint8_t *into, int64_t bytes);
+  int64_t size;
+  int64_t offset; // of this text within the whole
+  // Gives room for the positions, or NULL and a status. Absent when lines are only counted.
+  int64_t *(*reserve)(void *context, int64_t count);
+  void *context;
+} kk_lines_job;
+
+typedef struct {
+  // What a GPU must offer, to be checked before `start`: Kokkos aborts on a mismatch.
+  const int *architectures; // 90 for sm_90; ends with 0
+  int cuda_version;
+
+  // May lower `settings->threads` to what OpenMP permits.
+  bool (*start)(const kk_call *call, const kk_services *services, kk_settings *settings);
+  void (*stop)(void);
+  bool (*describe)(const kk_call *call, const char **text);
+  // Tells Kokkos Tools that a labelled allocation has begun or ended.
+  void (*announce)(const char *label, const void *data, size_t bytes, bool allocated);
+  bool (*fence)(const kk_call *call);
+
+  // Device engines only. `transfer` moves bytes to or from the host, and waits for them.
+  bool (*allocate)(const kk_call *call, size_t bytes, void **data);
+  bool (*deallocate)(const kk_call *call, void *data);
+  bool (*transfer)(const kk_call *call, void *to, const void *from, size_t bytes);
+  bool (*check_pointer)(const kk_call *call, const void *pointer);
+
+  bool (*fill)(const kk_call *call, const kk_array *to, kk_element value);
+  // The arrays have one shape and dtype, and do not overlap.
+  bool (*copy)(const kk_call *call, const kk_array *to, const kk_array *from);
+  // The arrays are dense, in one order. `misfit` is the first element that `to` cannot hold, or
+  // INT64_MAX.
+  bool (*convert)(const kk_call *call, const kk_array *to, const kk_array *from, int64_t *misfit);
+  // Gives `real` for floats and `integer` for all else.
+  bool (*sum)(const kk_call *call, const kk_array *array, kk_element *total);
+
+  bool (*survey)(const kk_call *call, const double *limits, kk_surveyed *table);
+  bool (*nearest)(const kk_call *call, const kk_nearest_job *job);
+  bool (*shepard)(const kk_call *call, const kk_shepard_job *job);
+  bool (*lines)(const kk_call *call, const kk_lines_job *job, int64_t *count);
+} kk_engine;
+
+// The plug-in's one exported symbol. NULL if it was built for another version.
+#define KK_ENGINE_SYMBOL "kk_engine_table"
+typedef const kk_engine *(*kk_engine_getter)(int version);
+
+#endif

@@ -1,0 +1,188 @@
+#include "core/spatial.h"
+
+#include "core/copy.h"
+#include "core/runtime.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+// The index numbers its rows in 32 bits.
+static const int64_t most_rows = INT32_MAX - 64;
+
+static const double finite_limits[KK_MAX_DIMENSIONS] = {DBL_MAX, DBL_MAX, DBL_MAX};
+static const double latlon_limits[KK_MAX_DIMENSIONS] = {90, 360, 0};
+
+static int64_t rows_of(const kk_view *view) { return view->shape.extent[0]; }
+
+// An empty list, such as kk.from{}, stands for no points of any dimension.
+static bool is_empty_list(const kk_view *view) {
+  return view->shape.rank == 1 && rows_of(view) == 0;
+}
+
+// Checks a view's dtype and memory, and widens the space and dtype of the work to take it in.
+static bool admit(kk_call *call, kk_dtype *dtype, const char *name, const kk_view *view) {
+  if (kk_dtype_kind(view->dtype) != KK_KIND_FLOAT)
+    return kk_fail(call->status, KK_INVALID,
+                   "%s must be float32 or float64, not %s (use :astype(\"float64\"))", name,
+                   kk_dtype_names[view->dtype]);
+  if (kk_memory_of(view->space) != kk_memory_of(call->space))
+    return kk_fail(call->status, KK_INVALID,
+                   "points are on %s and %s on %s: move one of them with :to()",
+                   kk_space_names[call->space], name, kk_space_names[view->space]);
+  call->space = kk_joint_space(call->space, view->space);
+  if (view->dtype == KK_FLOAT64)
+    *dtype = KK_FLOAT64;
+  return true;
+}
+
+static bool check_point_shape(const kk_call *call, const char *name, const kk_view *view,
+                              kk_metric metric) {
+  if (is_empty_list(view))
+    return true;
+  int64_t columns = view->shape.rank == 2 ? view->shape.extent[1] : 0;
+  if (metric == KK_LATLON && columns != 2)
+    return kk_fail(call->status, KK_INVALID,
+                   "%s must have shape [n, 2], latitude and longitude, not %s", name,
+                   kk_shape_phrase(&view->shape).text);
+  if (columns < 1 || columns > KK_MAX_DIMENSIONS)
+    return kk_fail(call->status, KK_INVALID, "%s must have shape [n, d], d from 1 to 3, not %s",
+                   name, kk_shape_phrase(&view->shape).text);
+  return rows_of(view) <= most_rows ||
+         kk_fail(call->status, KK_INVALID, "%s has %" PRId64 " rows, and the limit is %" PRId64,
+                 name, rows_of(view), most_rows);
+}
+
+static bool check_same_dimension(const kk_call *call, const kk_view *points,
+                                 const kk_view *queries) {
+  if (is_empty_list(points) || is_empty_list(queries) ||
+      points->shape.extent[1] == queries->shape.extent[1])
+    return true;
+  return kk_fail(call->status, KK_INVALID,
+                 "points have shape %s and queries %s: they need the same number of columns",
+                 kk_shape_phrase(&points->shape).text, kk_shape_phrase(&queries->shape).text);
+}
+
+static bool refuse_row(const kk_call *call, const char *name, const kk_view *view, int64_t row,
+                       const double *limits) {
+  for (int column = 0; column < view->shape.extent[1]; column++) {
+    kk_element element;
+    if (!kk_view_load(call, view, row * view->stride[0] + column * view->stride[1], &element))
+      return false;
+    double value = kk_load_real(view->dtype, &element);
+    if (!isfinite(value))
+      return kk_fail(call->status, KK_INVALID, "%s row %" PRId64 ": coordinate %d is %s", name,
+                     row + 1, column + 1, isnan(value) ? "NaN" : "infinite");
+    if (fabs(value) > limits[column])
+      return kk_fail(call->status, KK_INVALID, "%s row %" PRId64 ": %s %.*g is outside -%g to %g%s",
+                     name, row + 1, column ? "longitude" : "latitude",
+                     view->dtype == KK_FLOAT32 ? 7 : 15, value, limits[column], limits[column],
+                     column ? "" : "; the columns may be swapped (latitude comes first)");
+  }
+  return kk_fail(call->status, KK_FAILED, "%s changed while it was being read", name);
+}
+
+static bool survey_points(const kk_call *call, const char *name, const kk_view *view,
+                          kk_metric metric, kk_surveyed *table) {
+  const double *limits = metric == KK_LATLON ? latlon_limits : finite_limits;
+  table->array = kk_view_array(view);
+  if (!KK_ENGINE(call, survey, limits, table))
+    return false;
+  const kk_survey *found = &table->survey;
+  int64_t row = found->first_nan < found->first_outside ? found->first_nan : found->first_outside;
+  return row == INT64_MAX || refuse_row(call, name, view, row, limits);
+}
+
+static bool survey_values(const kk_call *call, const kk_view *view, kk_surveyed *table) {
+  table->array = kk_view_array(view);
+  return KK_ENGINE(call, survey, finite_limits, table) &&
+         (table->survey.first_outside == INT64_MAX ||
+          kk_fail(call->status, KK_INVALID,
+                  "values row %" PRId64 " is infinite (NaN marks a sample to skip)",
+                  table->survey.first_outside + 1));
+}
+
+static bool create_result(const kk_call *call, kk_dtype dtype, int64_t rows, int64_t columns,
+                          const char *label, kk_view *view, kk_array *array) {
+  const kk_view_plan plan = {dtype, {columns ? 2 : 1, {rows, columns}}, KK_LAYOUT_RIGHT, label};
+  if (!kk_view_create_uninitialized(call, &plan, view))
+    return false;
+  *array = kk_view_array(view);
+  return true;
+}
+
+static bool fill_with_real(const kk_call *call, const kk_view *view, double value) {
+  kk_element element = {.real = value};
+  if (view->dtype == KK_FLOAT32)
+    memcpy(&element, &(float){(float)value}, sizeof(float));
+  return kk_view_fill(call, view, element);
+}
+
+bool kk_nearest(const kk_call *outer, const kk_nearest_request *request, kk_view *distances,
+                kk_view *indices) {
+  const kk_view *points = request->points, *queries = request->queries ? request->queries : points;
+  const kk_metric metric = request->within.metric;
+  const int64_t k = request->within.k;
+  kk_call call = kk_call_on(outer, points->space);
+  kk_dtype dtype = KK_FLOAT32;
+  kk_nearest_job job = {.queries_are_points = !request->queries, .within = request->within};
+  job.within.k = k ? k : 1;
+  if (!admit(&call, &dtype, "points", points) || !admit(&call, &dtype, "queries", queries) ||
+      !check_point_shape(&call, "points", points, metric) ||
+      !check_point_shape(&call, "queries", queries, metric) ||
+      !check_same_dimension(&call, points, queries) ||
+      !survey_points(&call, "points", points, metric, &job.points))
+    return false;
+  job.queries = job.points;
+  if (request->queries && !survey_points(&call, "queries", queries, metric, &job.queries))
+    return false;
+
+  *distances = *indices = (kk_view){0};
+  const int64_t rows = rows_of(queries);
+  bool found = create_result(&call, dtype, rows, k, "distances", distances, &job.distances) &&
+               create_result(&call, KK_INT64, rows, k, "indices", indices, &job.indices);
+  if (found && rows > 0 && rows_of(points) > 0)
+    found = KK_ENGINE(&call, nearest, &job);
+  else if (found)
+    found = fill_with_real(&call, distances, INFINITY) &&
+            kk_view_fill(&call, indices, (kk_element){0});
+  if (!found) {
+    kk_view_release(distances);
+    kk_view_release(indices);
+  }
+  return found;
+}
+
+static bool check_value_shape(const kk_call *call, const kk_view *points, const kk_view *values) {
+  if (values->shape.rank == 1 && rows_of(values) == rows_of(points))
+    return true;
+  return kk_fail(call->status, KK_INVALID,
+                 "values must have shape [%" PRId64 "], one for each of the points, not %s",
+                 rows_of(points), kk_shape_phrase(&values->shape).text);
+}
+
+bool kk_shepard(const kk_call *outer, const kk_shepard_request *request, kk_view *result) {
+  const kk_view *points = request->points, *values = request->values, *queries = request->queries;
+  const kk_metric metric = request->within.metric;
+  kk_call call = kk_call_on(outer, points->space);
+  kk_dtype dtype = KK_FLOAT32;
+  kk_shepard_job job = {
+      .within = request->within, .power = request->power, .min_points = request->min_points};
+  if (!admit(&call, &dtype, "points", points) || !admit(&call, &dtype, "values", values) ||
+      !admit(&call, &dtype, "queries", queries) ||
+      !check_point_shape(&call, "points", points, metric) ||
+      !check_point_shape(&call, "queries", queries, metric) ||
+      !check_same_dimension(&call, points, queries) || !check_value_shape(&call, points, values) ||
+      !survey_points(&call, "points", points, metric, &job.points) ||
+      !survey_points(&call, "queries", queries, metric, &job.queries) ||
+      !survey_values(&call, values, &job.values) ||
+      !create_result(&call, dtype, rows_of(queries), 0, "interpolated", result, &job.result))
+    return false;
+
+  bool has_work = rows_of(queries) > 0 && rows_of(points) > job.values.survey.nan_count;
+  if (has_work ? KK_ENGINE(&call, shepard, &job) : fill_with_real(&call, result, NAN))
+    return true;
+  kk_view_release(result);
+  return false;
+}

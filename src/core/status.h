@@ -1,0 +1,34 @@
+// How the layers under the bindings report failure: a code and a message, never a jump.
+#ifndef KK_CORE_STATUS_H
+#define KK_CORE_STATUS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum {
+  KK_OK,
+  KK_INVALID,     // the request is wrong
+  KK_NO_MEMORY,   // worth one retry after a collection
+  KK_CANNOT_OPEN, // something outside the process: Lua sees nil and the message
+  KK_INTERRUPTED,
+  KK_FAILED,
+} kk_code;
+
+typedef struct {
+  kk_code code;
+  int system_error; // errno, with KK_CANNOT_OPEN
+  char message[1024];
+} kk_status;
+
+// Always returns false, so that callers can `return kk_fail(...)`.
+bool kk_fail(kk_status *status, kk_code code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+// A short text returned by value, for use as an argument of a message.
+typedef struct {
+  char text[192];
+} kk_phrase;
+
+kk_phrase kk_bytes_phrase(double bytes);
+
+#endif

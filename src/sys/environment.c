@@ -1,0 +1,58 @@
+#include "sys/environment.h"
+
+#include "sys/library.h"
+#include "sys/limits.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Leaves `value` alone if the variable is unset or empty. Of a list, the first number counts.
+static bool read_count(const char *name, int most, int *value, kk_status *status) {
+  const char *text = getenv(name);
+  if (!text || !text[0])
+    return true;
+  char *end = NULL;
+  long number = strtol(text, &end, 10);
+  if (end == text || (*end && *end != ',') || number < 0 || number > most)
+    return kk_fail(status, KK_INVALID, "%s is '%.60s', not a whole number from 0 to %d", name, text,
+                   most);
+  *value = (int)number;
+  return true;
+}
+
+bool kk_default_threads(int *threads, kk_status *status) {
+  *threads = 0;
+  if (!read_count("KOKKOS_NUM_THREADS", KK_MAX_THREADS, threads, status))
+    return false;
+  if (*threads == 0 && !read_count("OMP_NUM_THREADS", KK_MAX_THREADS, threads, status))
+    return false;
+  if (*threads == 0)
+    *threads = kk_usable_cpus();
+  if (*threads > KK_MAX_THREADS)
+    *threads = KK_MAX_THREADS;
+  return true;
+}
+
+bool kk_default_device(int *device, kk_status *status) {
+  *device = 0;
+  return read_count("KOKKOS_DEVICE_ID", INT_MAX, device, status);
+}
+
+bool kk_check_kokkos_tools(kk_status *status) {
+  static const char *const variables[] = {"KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"};
+  static const kk_symbol no_symbols[] = {{NULL, NULL}};
+  for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+    const char *list = getenv(variables[i]);
+    if (!list || !list[0])
+      continue;
+    char first[PATH_MAX];
+    snprintf(first, sizeof first, "%.*s", (int)strcspn(list, ";"), list);
+    kk_status loading;
+    if (!kk_library_open(first, no_symbols, &loading))
+      return kk_fail(status, KK_INVALID, "%s names a tool that cannot be loaded: %s", variables[i],
+                     loading.message);
+  }
+  return true;
+}

@@ -1,0 +1,19 @@
+// Opens shared libraries on first use, so that nothing optional is a load-time dependency.
+#ifndef KK_SYS_LIBRARY_H
+#define KK_SYS_LIBRARY_H
+
+#include "core/status.h"
+
+typedef struct {
+  const char *name;
+  void *function_pointer; // the address of the variable that receives the symbol
+} kk_symbol;
+
+// `symbols` ends with a NULL name. The library stays loaded for good.
+bool kk_library_open(const char *file, const kk_symbol *symbols, kk_status *status);
+
+// The same for a file in the module's own folder, never the current one.
+bool kk_plugin_open(const char *file, const kk_symbol *symbols, kk_status *status);
+bool kk_plugin_exists(const char *file);
+
+#endif

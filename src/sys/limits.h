@@ -1,0 +1,20 @@
+// What this process may use of the machine, containers included.
+#ifndef KK_SYS_LIMITS_H
+#define KK_SYS_LIMITS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// The CPUs in the calling thread's affinity mask, capped by the cgroup's quota.
+int kk_usable_cpus(void);
+
+// Whether `count` more threads can exist at once. OpenMP ends the process if they cannot.
+bool kk_can_start_threads(int count);
+
+// Physical memory, capped by the cgroup's and the address space's limits.
+size_t kk_memory_limit(void);
+
+// What could be filled now without the kernel killing something.
+size_t kk_memory_available(void);
+
+#endif
