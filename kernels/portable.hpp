@@ -11,6 +11,7 @@
 #define KK_KERNEL __device__ __forceinline__
 #define KK_ANYWHERE __host__ __device__ __forceinline__
 #define KK_LAMBDA [=] __device__
+#define KK_INLINED
 #define KK_TABLE __device__ const
 #define KK_UNROLL _Pragma("unroll")
 #define KK_NO_UNROLL _Pragma("unroll 1")
@@ -19,6 +20,7 @@
 #define KK_KERNEL inline __attribute__((always_inline))
 #define KK_ANYWHERE KK_KERNEL
 #define KK_LAMBDA [=]
+#define KK_INLINED __attribute__((always_inline))
 #define KK_TABLE constexpr
 #define KK_UNROLL _Pragma("GCC unroll 32")
 #define KK_NO_UNROLL _Pragma("GCC unroll 1")
@@ -38,6 +40,24 @@ constexpr double infinity = HUGE_VAL;
 template <class T> KK_ANYWHERE T lesser(T a, T b) { return a < b ? a : b; }
 template <class T> KK_ANYWHERE T greater(T a, T b) { return a > b ? a : b; }
 template <class T> KK_ANYWHERE T magnitude(T a) { return greater(a, -a); }
+
+// A double, or a vector of four with `value` in each.
+template <class V> KK_ANYWHERE V spread(double value) {
+  if constexpr (std::is_same_v<V, double>)
+    return value;
+  else
+    return __builtin_shufflevector(V{value}, V{}, 0, 0, 0, 0);
+}
+
+#ifdef __CUDACC__
+KK_KERNEL int count_bits(uint32_t bits) { return __popc(bits); }
+KK_KERNEL int lowest_bit(uint32_t bits) { return __ffs(static_cast<int>(bits)) - 1; }
+KK_KERNEL int highest_bit(uint32_t bits) { return 31 - __clz(static_cast<int>(bits)); }
+#else
+KK_KERNEL int count_bits(uint32_t bits) { return __builtin_popcount(bits); }
+KK_KERNEL int lowest_bit(uint32_t bits) { return __builtin_ctz(bits); }
+KK_KERNEL int highest_bit(uint32_t bits) { return 31 - __builtin_clz(bits); }
+#endif
 
 KK_ANYWHERE int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 

@@ -34,7 +34,8 @@ struct Sum {
     const auto *source = static_cast<const typename D::Type *>(data);
     decltype(widen<D>(0)) total = 0;
     if (walk.is_contiguous()) {
-      // Independent sums fill the CPU's vectors, and keep several of a GPU thread's loads in flight.
+      // Independent sums fill the CPU's vectors, and keep several of a GPU thread's loads in
+      // flight.
       constexpr int ways = on_gpu ? 8 : 16;
       decltype(total) partials[ways] = {};
       for (; span.begin + (ways - 1) * span.step < span.end; span.begin += ways * span.step) {

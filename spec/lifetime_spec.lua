@@ -93,10 +93,10 @@ support.on_each_space("a host", function(space)
 
   it("survives finalizers that close views in the middle of a call", function()
     local out = lua [[
-      collectgarbage("incremental", 100, 400, 5)
+      collectgarbage("generational", 1)
       local closed = 0
       for i = 1, 3000 do
-        setmetatable({}, { __gc = function() if i % 7 == 0 then kk.finalize() end end })
+        setmetatable({ ("x"):rep(i % 997) }, { __gc = function() kk.finalize() end })
         local worked, message = pcall(function()
           local p = kk.from { { 1, 2 }, { 3, 4 } }
           return kk.nearest(p, { queries = p:transpose() }):astype("int8"):totable(), p[1]:bytes()

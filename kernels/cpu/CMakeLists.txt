@@ -9,7 +9,7 @@ add_compile_options(-fno-math-errno -fno-trapping-math)
 kk_add_engine(engine_cpu)
 target_link_libraries(engine_cpu PRIVATE Kokkos::kokkos)
 # Fused multiply-adds would make the ranking of neighbours depend on the CPU.
-target_compile_options(engine_cpu PRIVATE -ffp-contract=off)
+target_compile_options(engine_cpu PRIVATE -ffp-contract=off -Wno-psabi)
 
 function(kk_add_simd_table name)
   add_library(simd_${name} OBJECT simd/kernels.cpp)

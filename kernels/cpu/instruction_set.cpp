@@ -34,7 +34,8 @@ void choose_instruction_set() {
     return;
   const auto *name = std::find(std::begin(names), std::end(names), cap);
   if (name == std::end(names))
-    throw Failure{KK_INVALID, "KK_SIMD is '" + std::string(cap) + "', not baseline, avx2 or avx512"};
+    throw Failure{KK_INVALID,
+                  "KK_SIMD is '" + std::string(cap) + "', not baseline, avx2 or avx512"};
   chosen = std::min(chosen, static_cast<InstructionSet>(name - std::begin(names)));
 }
 

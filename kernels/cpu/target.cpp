@@ -66,7 +66,9 @@ void start_target(kk_settings &settings) {
   initialize_kokkos(thread_count, -1);
 }
 
-std::string describe_target() { return std::string("Vector instructions: ") + instruction_set_name(); }
+std::string describe_target() {
+  return std::string("Vector instructions: ") + instruction_set_name();
+}
 
 void add_target_entries(kk_engine &) {}
 

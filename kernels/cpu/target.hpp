@@ -110,9 +110,6 @@ KK_KERNEL uint32_t atomic_increment(uint32_t *counter) { // NOLINT(readability-n
   return __atomic_fetch_add(counter, 1U, __ATOMIC_RELAXED);
 }
 
-KK_KERNEL int lowest_bit(uint32_t bits) { return __builtin_ctz(bits); }
-KK_KERNEL int highest_bit(uint32_t bits) { return 31 - __builtin_clz(bits); }
-
 } // namespace kk
 
 #endif

@@ -31,7 +31,7 @@ template <> struct Arithmetic<float> {
 };
 
 // The unit gives 20 bits; one step of third order brings them to full precision.
-template <> struct Arithmetic<double> : DoubleArithmetic {
+template <> struct Arithmetic<double> : DoubleArithmetic<> {
   static constexpr int samples_per_division = 4;
 
   static KK_KERNEL double reciprocal(double x) {

@@ -26,8 +26,8 @@ void allocate(const Call &, size_t bytes, void **data) {
   cudaGetLastError();
   check(cudaMemGetInfo(&spare, &total));
   throw Failure{KK_NO_MEMORY, "out of memory: " + std::to_string(bytes >> 20) +
-                                  " MiB are needed, and the GPU has " + std::to_string(spare >> 20) +
-                                  " MiB to spare"};
+                                  " MiB are needed, and the GPU has " +
+                                  std::to_string(spare >> 20) + " MiB to spare"};
 }
 
 void deallocate(const Call &, void *data) { check(cudaFree(data)); }

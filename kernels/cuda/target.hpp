@@ -160,9 +160,6 @@ KK_KERNEL void atomic_max(double *most, double value) {
 // Gives the value before.
 KK_KERNEL uint32_t atomic_increment(uint32_t *counter) { return atomicAdd(counter, 1U); }
 
-KK_KERNEL int lowest_bit(uint32_t bits) { return __ffs(static_cast<int>(bits)) - 1; }
-KK_KERNEL int highest_bit(uint32_t bits) { return 31 - __clz(static_cast<int>(bits)); }
-
 } // namespace kk
 
 #endif

@@ -43,7 +43,8 @@ struct Blend {
   KK_KERNEL void join(const Blend &other, double power) {
     if (other.count == 0)
       return;
-    const double part = share(lesser(nearest, other.nearest), greater(nearest, other.nearest), power);
+    const double part =
+        share(lesser(nearest, other.nearest), greater(nearest, other.nearest), power);
     const bool nearer = other.nearest < nearest;
     weights = nearer ? weights * part + other.weights : weights + other.weights * part;
     weighted = nearer ? weighted * part + other.weighted : weighted + other.weighted * part;

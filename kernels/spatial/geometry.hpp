@@ -15,7 +15,7 @@
 namespace kk {
 
 // Never fused into a multiply-add, so that every space ranks neighbours as plain Lua would.
-KK_KERNEL double square(double x) {
+template <class V> KK_KERNEL V square(V x) {
 #ifdef __CUDA_ARCH__
   return __dmul_rn(x, x);
 #else
@@ -35,8 +35,8 @@ template <int dimensions_> struct Flat {
 
   static KK_KERNEL Place<double> position(const Place<double> &place) { return place; }
 
-  static KK_KERNEL double key(const Place<double> &a, const Place<double> &b) {
-    double sum = square(a.coordinate[0] - b.coordinate[0]);
+  template <class V> static KK_KERNEL V key(const Place<V> &a, const Place<V> &b) {
+    V sum = square(a.coordinate[0] - b.coordinate[0]);
     KK_UNROLL
     for (int d = 1; d < dimensions; d++)
       sum += square(a.coordinate[d] - b.coordinate[d]);
@@ -68,8 +68,8 @@ struct Sphere {
              sine_of(c[LATITUDE])}};
   }
 
-  static KK_KERNEL double key(const Place<double> &a, const Place<double> &b) {
-    return ScalarTrigonometry::haversine(a, b);
+  template <class V> static KK_KERNEL V key(const Place<V> &a, const Place<V> &b) {
+    return Trigonometry<DoubleArithmetic<V>>::haversine(a, b);
   }
 
   // The chord, widened by the rounding of two unit vectors.
@@ -91,7 +91,8 @@ struct Sphere {
 template <class Visitor>
 void visit_geometry(const kk_neighbourhood &within, const kk_surveyed &points,
                     const kk_surveyed &queries, const Visitor &visitor) {
-  const double scale = scale_to(greater(largest_in(points.survey), largest_in(queries.survey)), 500);
+  const double scale =
+      scale_to(greater(largest_in(points.survey), largest_in(queries.survey)), 500);
   if (within.metric == KK_LATLON)
     visitor(Sphere{within.sphere_radius});
   else if (points.array.shape[1] == 3)
@@ -112,10 +113,11 @@ template <int dimensions> struct alignas(16) Box {
     return box;
   }
 
+  // Passes over NaN.
   KK_ANYWHERE void take_in(const Place<double> &position) {
     for (int d = 0; d < dimensions; d++)
-      side[d] = {lesser(side[d].low, position.coordinate[d]),
-                 greater(side[d].high, position.coordinate[d])};
+      side[d] = {lesser(position.coordinate[d], side[d].low),
+                 greater(position.coordinate[d], side[d].high)};
   }
 
   KK_ANYWHERE Box operator+(Box other) const {
@@ -133,12 +135,13 @@ template <int dimensions> struct alignas(16) Box {
   }
 
   // The squared distance to the box. Rounding is monotonic, so no point inside has a smaller key.
-  KK_KERNEL double gap_to(const Place<double> &position) const {
-    double sum = 0;
+  template <class V> KK_KERNEL V gap_to(const Place<V> &position) const {
+    V sum{};
     KK_UNROLL
     for (int d = 0; d < dimensions; d++) {
-      const double x = position.coordinate[d];
-      const double term = square(x - lesser(greater(x, side[d].low), side[d].high));
+      const V x = position.coordinate[d];
+      const V term =
+          square(x - lesser(greater(x, spread<V>(side[d].low)), spread<V>(side[d].high)));
       sum = d == 0 ? term : sum + term;
     }
     return sum;

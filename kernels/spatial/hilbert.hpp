@@ -7,8 +7,8 @@
 
 namespace kk {
 
-// A state machine over groups of interleaved bits. Its state is the corner by which the curve enters
-// the current cell, and the axis along which it leaves.
+// A state machine over groups of interleaved bits. Its state is the corner by which the curve
+// enters the current cell, and the axis along which it leaves.
 template <int dimensions> struct HilbertSteps {
   static constexpr int levels = dimensions == 2 ? 4 : 2; // taken in one step
   static constexpr int bits = levels * dimensions;
@@ -48,7 +48,7 @@ KK_TABLE HilbertSteps<2> hilbert_plane{};
 KK_TABLE HilbertSteps<3> hilbert_volume{};
 } // namespace
 
-template <int dimensions> constexpr int hilbert_bits = 32 / dimensions * dimensions;
+template <int dimensions> constexpr int hilbert_bits = 32 / dimensions *dimensions;
 
 // Leaves room for the other dimensions' bits between this one's.
 template <int dimensions> KK_KERNEL uint32_t spread_bits(uint32_t x) {

@@ -1,5 +1,5 @@
-// Collectors that keep the k nearest points, ties going to the lower row, and the kernel that runs
-// them for every query.
+// Collectors that keep the k nearest points, ties going to the lower row, and the tasks that run
+// them.
 #ifndef KK_KERNELS_SPATIAL_NEAREST_SET_HPP
 #define KK_KERNELS_SPATIAL_NEAREST_SET_HPP
 
@@ -12,7 +12,7 @@ struct Neighbour {
   uint32_t row; // no_row while the place is vacant
 
   KK_KERNEL bool operator<(const Neighbour &other) const {
-    return key < other.key || (key == other.key && row < other.row);
+    return key == other.key ? row < other.row : key < other.key;
   }
 };
 
@@ -36,11 +36,11 @@ template <class Set> struct NearestSet {
   }
 };
 
-// Sorted, and in registers on a GPU: every index is a constant. With k under the capacity, the
-// first places are taken by keys that nothing beats.
+// Sorted, and in registers on a GPU, where every index must be a constant. With k under the
+// capacity, the first places are taken by keys that nothing beats.
 template <int capacity> class ShortList : public NearestSet<ShortList<capacity>> {
 public:
-  KK_KERNEL ShortList(int64_t k, double limit) {
+  KK_KERNEL void clear(int k, double limit) {
     KK_UNROLL
     for (int i = 0; i < capacity; i++)
       kept_[i] = {i < capacity - k ? -1 : limit, no_row};
@@ -72,10 +72,14 @@ public:
     return true;
   }
 
-  KK_KERNEL void copy_to(Neighbour *out) const {
-    KK_UNROLL
-    for (int i = 0; i < capacity; i++)
-      out[i] = kept_[i];
+  // On a GPU the ranking is a copy, in `spare`, that can be indexed.
+  KK_KERNEL Ranking ranking(int k, Neighbour (&spare)[capacity]) {
+    if constexpr (on_gpu) {
+      KK_UNROLL
+      for (int i = 0; i < capacity; i++)
+        spare[i] = kept_[i];
+    }
+    return {(on_gpu ? spare : kept_) + capacity - k, 1, k};
   }
 
 private:
@@ -85,7 +89,9 @@ private:
 // For any k: a heap in scratch memory, the farthest on top.
 class Heap : public NearestSet<Heap> {
 public:
-  KK_KERNEL Heap(Ranking memory, double limit) : heap_(memory), top_{limit, no_row} {
+  KK_KERNEL void clear(Ranking memory, double limit) {
+    heap_ = memory;
+    top_ = {limit, no_row};
     for (int64_t i = 0; i < heap_.size; i++)
       heap_[i] = top_;
   }
@@ -100,12 +106,13 @@ public:
     return true;
   }
 
-  KK_KERNEL void sort(const Stop &stop) {
+  KK_KERNEL Ranking sort(const Stop &stop) {
     for (int64_t size = heap_.size - 1; size > 0 && (size % 256 || !stop.requested()); size--) {
       const Neighbour displaced = heap_[size];
       heap_[size] = heap_[0];
       replace_top(displaced, size);
     }
+    return heap_;
   }
 
 private:
@@ -125,78 +132,73 @@ private:
   Neighbour top_;
 };
 
-template <class Geometry, class Consumer> struct NearestSearch {
-  Tree<Geometry> tree;
-  Queries<Geometry> queries;
+template <class Consumer, int capacity> struct ShortListTask {
+  using Collector = ShortList<capacity>;
+  static constexpr bool may_be_slow = false;
+
+  int k;
+  double key_limit;
+  Consumer consume;
+
+  static KK_KERNEL bool wants(uint32_t) { return true; }
+  KK_KERNEL void begin(Collector &list, int64_t, const Query &) const { list.clear(k, key_limit); }
+  KK_KERNEL void end(Collector &list, const Query &query) const {
+    Neighbour spare[capacity];
+    consume(query, list.ranking(capacity == 1 ? 1 : k, spare));
+  }
+};
+
+template <class Consumer> struct HeapTask {
+  using Collector = Heap;
+  static constexpr bool may_be_slow = true;
+
   int64_t k;
   double key_limit;
   Consumer consume;
-  Stop stop;
-};
-
-template <class Search, int capacity> struct ShortListKernel {
-  Search s;
-
-  KK_KERNEL void operator()(int64_t i) const {
-    const Query query = s.queries.at(s.tree, i);
-    ShortList<capacity> list(s.k, s.key_limit);
-    search(s.tree, query, list, s.stop);
-    Neighbour ranked[capacity];
-    list.copy_to(ranked);
-    const int64_t k = capacity == 1 ? 1 : s.k;
-    s.consume(query, Ranking{ranked + capacity - k, 1, k});
-  }
-};
-
-template <class Search> struct HeapKernel {
-  Search s;
   Neighbour *memory;
-  int64_t first, count;
+  int64_t heaps;
+  Stop stop;
 
-  KK_KERNEL void operator()(int64_t i) const {
-    if (s.stop.requested())
-      return;
-    const Query query = s.queries.at(s.tree, first + i);
-    // Interleaved on a GPU, where neighbouring threads should touch neighbouring addresses.
-    const Ranking ranking = on_gpu ? Ranking{memory + i, count, s.k} : Ranking{memory + i * s.k, 1, s.k};
-    Heap heap(ranking, s.key_limit);
-    search(s.tree, query, heap, s.stop);
-    heap.sort(s.stop);
-    s.consume(query, ranking);
+  static KK_KERNEL bool wants(uint32_t) { return true; }
+  // Interleaved on a GPU, where neighbouring threads should touch neighbouring addresses.
+  KK_KERNEL void begin(Heap &heap, int64_t i, const Query &) const {
+    heap.clear(on_gpu ? Ranking{memory + i, heaps, k} : Ranking{memory + i * k, 1, k}, key_limit);
   }
+  KK_KERNEL void end(Heap &heap, const Query &query) const { consume(query, heap.sort(stop)); }
 };
+
+template <int size> using Size = std::integral_constant<int, size>;
 
 // Calls consume(query, ranking) for each query. A ranking has min(k, points) places, some of them
 // perhaps vacant; a point just beyond the radius may be among them.
 template <class Geometry, class Consumer>
 void find_nearest(const Call &call, const Tree<Geometry> &tree, const Queries<Geometry> &queries,
                   const kk_neighbourhood &within, const Consumer &consume) {
-  using Search = NearestSearch<Geometry, Consumer>;
   const char *label = "kk.index.nearest";
   const int64_t k = lesser(within.k, tree.points.rows), count = queries.table.rows;
-  const Search s{tree, queries, k, tree.geometry.key_limit(within.radius), consume, Stop(call)};
   const int64_t grain = divide_up(512, k);
+  const double limit = tree.geometry.key_limit(within.radius);
+  const auto fits = [&](auto capacity) {
+    using Task = ShortListTask<Consumer, decltype(capacity)::value>;
+    if (k <= capacity)
+      search(call, label, tree, queries, 0, count, grain,
+             Task{static_cast<int>(k), limit, consume});
+    return k <= capacity;
+  };
   // A GPU pays for every place at every insertion, so it has more sizes to choose from.
-  if (k == 1)
-    return for_each(call, label, count, grain, ShortListKernel<Search, 1>{s});
   if constexpr (on_gpu) {
-    if (k <= 5)
-      return for_each(call, label, count, grain, ShortListKernel<Search, 5>{s});
-    if (k <= 10)
-      return for_each(call, label, count, grain, ShortListKernel<Search, 10>{s});
+    if (fits(Size<1>{}) || fits(Size<5>{}) || fits(Size<10>{}) || fits(Size<16>{}))
+      return;
+  } else if (fits(Size<1>{}) || fits(Size<12>{}) || fits(Size<48>{})) {
+    return;
   }
-  constexpr int longest = on_gpu ? 16 : 32;
-  if (k <= longest)
-    return for_each(call, label, count, grain, ShortListKernel<Search, longest>{s});
 
   constexpr int64_t most_places = on_gpu ? 1 << 25 : 1 << 21;
   const int64_t batch = lesser(count, divide_up(most_places, k));
   const Scratch<Neighbour> memory(call, batch * k, "kk.index.heaps");
-  for (int64_t first = 0; first < count; first += batch) {
-    const int64_t size = lesser(batch, count - first);
-    for_each(call, label, size, grain, HeapKernel<Search>{s, memory.data(), first, size});
-    finish(call);
-  }
+  const HeapTask<Consumer> task{k, limit, consume, memory.data(), batch, Stop(call)};
+  for (int64_t first = 0; first < count; first += batch)
+    search(call, label, tree, queries, first, lesser(batch, count - first), grain, task);
 }
 
 } // namespace kk

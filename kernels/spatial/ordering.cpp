@@ -71,6 +71,8 @@ template <int dimensions, class Key> struct Refinement {
         run = run_of(i);
         box = Box<dimensions>::empty();
       }
+      if (i + prefetch_distance < positions.rows)
+        positions.prefetch(rows[i + prefetch_distance]);
       if (run != no_run)
         box.take_in(geometry.place(positions, rows[i]));
     }
@@ -80,6 +82,8 @@ template <int dimensions, class Key> struct Refinement {
   // The high part keeps everything outside the long runs where it is.
   KK_KERNEL uint64_t finer_key(int64_t i) const {
     const int32_t run = run_of(i);
+    if (i + prefetch_distance < positions.rows)
+      positions.prefetch(rows[i + prefetch_distance]);
     if (run == no_run)
       return static_cast<uint64_t>(2 * (i / mark_spacing) + 1) << hilbert_bits<dimensions>;
     return 2 * static_cast<uint64_t>(run) << hilbert_bits<dimensions> |
@@ -94,8 +98,8 @@ bool refine(const Call &call, Flat<dimensions> geometry, const Table &positions,
   const int64_t count = positions.rows, marks = divide_up(count, mark_spacing);
   const Scratch<int32_t> run_at_mark(call, marks, "kk.index.runs");
   const Scratch<Box<dimensions>> boxes(call, marks, "kk.index.run_boxes");
-  const Refinement<dimensions, Key> runs{geometry, positions,          keys,        ordering.rows.data(),
-                                         marks,    run_at_mark.data(), boxes.data()};
+  const Refinement<dimensions, Key> runs{
+      geometry, positions, keys, ordering.rows.data(), marks, run_at_mark.data(), boxes.data()};
 
   const auto find = KK_LAMBDA(Span span, RunsFound & found) {
     for (int64_t mark = span.begin; mark < span.end; mark += span.step) {
@@ -108,8 +112,9 @@ bool refine(const Call &call, Flat<dimensions> geometry, const Table &positions,
   };
   if (!reduce_spans<RunsFound>(call, "kk.index.find_runs", marks, find).spread)
     return false;
-  for_each(call, "kk.index.measure_runs", marks, 1024,
-           KK_LAMBDA(int64_t mark) { runs.measure_from(mark); });
+  for_each(
+      call, "kk.index.measure_runs", marks, 1024,
+      KK_LAMBDA(int64_t mark) { runs.measure_from(mark); });
 
   const auto classify = KK_LAMBDA(Span span, RunsFound & found) {
     for (int64_t mark = span.begin; mark < span.end; mark += span.step)
@@ -126,8 +131,9 @@ bool refine(const Call &call, Flat<dimensions> geometry, const Table &positions,
 
   Scratch<uint64_t> new_keys(call, count, "kk.index.finer_keys");
   uint64_t *out = new_keys.data();
-  for_each(call, "kk.index.finer_keys", count, 8192,
-           KK_LAMBDA(int64_t i) { out[i] = runs.finer_key(i); });
+  for_each(
+      call, "kk.index.finer_keys", count, 8192,
+      KK_LAMBDA(int64_t i) { out[i] = runs.finer_key(i); });
   const int run_bits = 1 + std::ilogb(static_cast<double>(2 * marks - 1));
   sort_pairs(call, new_keys, ordering.rows, count, hilbert_bits<dimensions> + run_bits);
   finer = std::move(new_keys);
@@ -136,13 +142,13 @@ bool refine(const Call &call, Flat<dimensions> geometry, const Table &positions,
 
 template <int dimensions>
 Ordering<dimensions> order_positions(const Call &call, Flat<dimensions> geometry,
-                                     const Table &positions, const kk_survey &survey,
-                                     Precision precision) {
+                                     const Table &positions, const kk_survey &survey) {
   Box<dimensions> bounds{};
   for (int d = 0; d < dimensions; d++)
     bounds.side[d] = {survey.low[d] * geometry.scale, survey.high[d] * geometry.scale};
   const int64_t count = positions.rows;
-  Ordering<dimensions> ordering{{call, count, "kk.index.rows"}, {call, count, "kk.index.keys"}, bounds};
+  Ordering<dimensions> ordering{
+      {call, count, "kk.index.rows"}, {call, count, "kk.index.keys"}, bounds};
   uint32_t *rows = ordering.rows.data(), *keys = ordering.keys.data();
   const auto key_row = KK_LAMBDA(int64_t row) {
     keys[row] = hilbert_key(bounds, geometry.place(positions, row));
@@ -152,38 +158,37 @@ Ordering<dimensions> order_positions(const Call &call, Flat<dimensions> geometry
   sort_pairs(call, ordering.keys, ordering.rows, count, hilbert_bits<dimensions>);
 
   Scratch<uint64_t> finer;
-  if (precision == Precision::fine &&
-      refine(call, geometry, positions, ordering.keys.data(), ordering, finer))
+  if (refine(call, geometry, positions, ordering.keys.data(), ordering, finer))
     while (refine(call, geometry, positions, finer.data(), ordering, finer))
       continue;
   return ordering;
 }
 
-Ordering<3> order_on_sphere(const Call &call, const Table &points, Precision precision) {
+Ordering<3> order_on_sphere(const Call &call, const Table &points) {
   const Scratch<Place<double>> vectors(call, points.rows, "kk.index.unit_vectors");
   Place<double> *out = vectors.data();
-  for_each(call, "kk.index.unit_vectors", points.rows, 8192,
-           KK_LAMBDA(int64_t row) { out[row] = Sphere::position(Sphere::place(points, row)); });
+  for_each(
+      call, "kk.index.unit_vectors", points.rows, 8192,
+      KK_LAMBDA(int64_t row) { out[row] = Sphere::position(Sphere::place(points, row)); });
   const Table positions{out, points.rows, 3, 1, 3, false};
   const double no_limits[] = {infinity, infinity, infinity};
-  return order_positions(call, Flat<3>{1}, positions, survey_table(call, positions, no_limits),
-                         precision);
+  return order_positions(call, Flat<3>{1}, positions, survey_table(call, positions, no_limits));
 }
 
 } // namespace detail
 
 template <class Geometry>
 Ordering<Geometry::dimensions> order_points(const Call &call, const Geometry &geometry,
-                                            const kk_surveyed &points, Precision precision) {
+                                            const kk_surveyed &points) {
   const Table table = Table::of(points.array);
   if constexpr (std::is_same_v<Geometry, Sphere>)
-    return detail::order_on_sphere(call, table, precision);
+    return detail::order_on_sphere(call, table);
   else
-    return detail::order_positions(call, geometry, table, points.survey, precision);
+    return detail::order_positions(call, geometry, table, points.survey);
 }
 
-template Ordering<2> order_points(const Call &, const Flat<2> &, const kk_surveyed &, Precision);
-template Ordering<3> order_points(const Call &, const Flat<3> &, const kk_surveyed &, Precision);
-template Ordering<3> order_points(const Call &, const Sphere &, const kk_surveyed &, Precision);
+template Ordering<2> order_points(const Call &, const Flat<2> &, const kk_surveyed &);
+template Ordering<3> order_points(const Call &, const Flat<3> &, const kk_surveyed &);
+template Ordering<3> order_points(const Call &, const Sphere &, const kk_surveyed &);
 
 } // namespace kk

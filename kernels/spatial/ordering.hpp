@@ -13,14 +13,10 @@ template <int dimensions> struct Ordering {
   bool has_piles = false; // many points at one position
 };
 
-enum class Precision {
-  coarse, // one sort, which leaves the points within a tight cluster unordered
-  fine,   // clusters are sorted again within their own bounds, however tight they are
-};
-
+// Clusters are sorted again within their own bounds, however tight they are.
 template <class Geometry>
 Ordering<Geometry::dimensions> order_points(const Call &call, const Geometry &geometry,
-                                            const kk_surveyed &points, Precision precision);
+                                            const kk_surveyed &points);
 
 } // namespace kk
 

@@ -1,4 +1,13 @@
-// One query's walk through the index. A collector decides what is kept:
+// The walk through the index. Neighbouring queries walk together, as a packet.
+// They open nearly the same nodes, so the tree's upper levels are paid for once a packet.
+//
+// A task says what to do with each query:
+//
+//   wants(row)                       whether to search for it at all
+//   begin(collector, i, query)       sets up its collector
+//   end(collector, query)            uses what was collected
+//
+// and its Collector decides what is kept:
 //
 //   bound()                          the largest key that can still matter
 //   offer(key, row)                  a point within the bound
@@ -6,62 +15,33 @@
 #ifndef KK_KERNELS_SPATIAL_SEARCH_HPP
 #define KK_KERNELS_SPATIAL_SEARCH_HPP
 
-#include "spatial/hilbert.hpp"
-#include "spatial/tree.hpp"
+#include "spatial/packet.hpp"
+#include "spatial/queries.hpp"
 
 namespace kk {
 
-struct Query {
-  Place<double> place, position;
-  uint32_t row;
-  uint32_t excluded; // a row of the index that is no neighbour, or no_row
-  uint32_t start;    // the node to search first
-};
-
-// The queries in an order that keeps neighbouring threads in the same part of the tree.
-template <class Geometry> struct Queries {
-  Table table;
-  const uint32_t *rows; // null when the queries are the index's own points
-
-  KK_KERNEL Query at(const Tree<Geometry> &tree, int64_t i) const {
-    const uint32_t row = rows ? rows[i] : tree.row_at(i);
-    const auto place = rows ? tree.geometry.place(table, row) : tree.place_at(i);
-    const auto position = Geometry::position(place);
-    return {place, position, row, rows ? no_row : row,
-            rows ? node_near(tree, position) : tree.leaf_at(i)};
-  }
-
-  static KK_KERNEL int64_t first_from(const Tree<Geometry> &tree, int64_t first, uint64_t key) {
-    for (int64_t count = tree.points.rows - first; count > 1; count -= count / 2)
-      first += tree.keys[first + count / 2 - 1] < key ? count / 2 : 0;
-    return first;
-  }
-
-  // The leaf where the position would be sorted; within a cluster that shares one key, a node over
-  // the whole cluster.
-  static KK_KERNEL uint32_t node_near(const Tree<Geometry> &tree, const Place<double> &position) {
-    const uint32_t key = hilbert_key(tree.bounds, position);
-    const int64_t first = first_from(tree, 0, key), beyond_leaf = first + 4 * leaf_size;
-    const uint32_t leaf = tree.leaf_at(first);
-    if (beyond_leaf >= tree.points.rows || tree.keys[beyond_leaf] != key)
-      return leaf;
-    const uint32_t last_leaf = tree.leaf_at(first_from(tree, beyond_leaf, uint64_t{key} + 1));
-    return leaf >> (highest_bit(leaf ^ last_leaf) + 1);
-  }
-};
+template <int dimensions, int size>
+KK_KERNEL Place<Wide> load_places(const double (&coordinate)[dimensions][size], int first) {
+  Place<Wide> places{};
+  KK_UNROLL
+  for (int d = 0; d < dimensions; d++)
+    places.coordinate[d] = load_wide(&coordinate[d][first]);
+  return places;
+}
 
 template <class Geometry, class Collector>
 KK_KERNEL void scan_leaf(const Leaf<Geometry::dimensions> &leaf, const Query &query,
                          Collector &collector) {
-  double keys[leaf_size];
+  const double *own = query.place.coordinate;
+  const Place<Wide> place{{spread<Wide>(own[0]), spread<Wide>(own[1]), spread<Wide>(own[2])}};
+  alignas(Wide) double keys[leaf_size];
   uint32_t within = 0;
-  const double bound = collector.bound();
   KK_UNROLL
-  for (int slot = 0; slot < leaf_size; slot++)
-    keys[slot] = Geometry::key(query.place, leaf.place(slot));
-  KK_UNROLL
-  for (int slot = 0; slot < leaf_size; slot++)
-    within |= uint32_t{keys[slot] <= bound} << slot;
+  for (int slot = 0; slot < leaf_size; slot += wide_size) {
+    const Wide key = Geometry::key(place, load_places(leaf.coordinate, slot));
+    *reinterpret_cast<Wide *>(&keys[slot]) = key;
+    within |= bits_of(key <= collector.bound()) << slot;
+  }
   KK_NO_UNROLL
   for (; within; within &= within - 1) {
     const int slot = lowest_bit(within);
@@ -87,40 +67,142 @@ KK_KERNEL void scan_pile(const Tree<Geometry> &tree, uint32_t node, const Query 
     collector.offer_pile(tree, node, first, end, key, query.excluded);
 }
 
-// Searches the start node and then, climbing, each sibling that is within reach. No stack is needed:
-// `pending` has a bit for each level, set while the sibling at that level is still to be searched.
-template <class Geometry, class Collector>
-KK_KERNEL void search(const Tree<Geometry> &tree, const Query &query, Collector &collector,
-                      const Stop &stop) {
-  uint32_t node = query.start, pending = (1U << highest_bit(node)) - 1;
-  double reach = Geometry::reach(collector.bound());
-  for (uint32_t rounds = 1; rounds % 256 != 0 || !stop.requested(); rounds++) {
-    bool in_reach = true, is_pile = false;
-    while (in_reach && node < tree.first_leaf) {
-      is_pile = tree.has_piles && tree.boxes[node].longest_side() == 0;
-      if (is_pile)
-        break;
-      const double left = tree.boxes[2 * node].gap_to(query.position);
-      const double right = tree.boxes[2 * node + 1].gap_to(query.position);
-      in_reach = lesser(left, right) <= reach;
-      pending = pending << 1 | uint32_t{greater(left, right) <= reach};
-      node = 2 * node + uint32_t{right < left};
+template <class Geometry, class Collector> class Packet {
+public:
+  static constexpr int dimensions = Geometry::dimensions;
+
+  KK_KERNEL explicit Packet(const Tree<Geometry> &tree) : tree_(tree) {}
+
+  Query query[packet_size];
+  Collector collector[packet_size];
+
+  // The lanes' queries and collectors must be set. Gives the lanes their first bounds from their
+  // own leaves, then searches the middle lane's leaf and, climbing, each sibling that a lane can
+  // reach.
+  //
+  // No stack is needed: `pending` has a bit for each level, set while the sibling at that level is
+  // still to be searched.
+  KK_KERNEL void search(uint32_t lanes, const Stop &stop) {
+    for (int lane = 0; lane < packet_size; lane++) {
+      for (int d = 0; d < dimensions; d++)
+        position_[d][lane] = query[lane].position.coordinate[d];
+      reach_[lane] = -1;
+      scanned_[lane] = 0;
     }
-    if (in_reach) {
-      if (is_pile)
-        scan_pile(tree, node, query, collector);
-      else
-        scan_leaf<Geometry>(tree.leaves[node - tree.first_leaf], query, collector);
-      reach = Geometry::reach(collector.bound());
+    for_lanes(lanes, [&](int lane) KK_INLINED { start(lane); });
+    uint32_t node = query[packet_size / 2].leaf, pending = (1U << highest_bit(node)) - 1;
+    Gaps gaps;
+    lanes = packet_size > 1 || scanned_[0] == 0 ? can_reach(node, gaps) : 0;
+    for (uint32_t rounds = 1; rounds % 64 != 0 || !stop.requested(); rounds++) {
+      for (; !lanes; lanes = can_reach(node, gaps)) {
+        if (pending == 0)
+          return;
+        const int levels = lowest_bit(pending);
+        node = (node >> levels) ^ 1;
+        pending = (pending >> levels) ^ 1;
+      }
+      while (lanes && node < tree_.first_leaf && !tree_.is_pile(node))
+        lanes = descend(node, pending);
+      for_lanes(lanes, [&](int lane) KK_INLINED { scan(node, lane); });
+      lanes = 0;
     }
-    do {
-      if (pending == 0)
-        return;
-      const int levels = lowest_bit(pending);
-      node = (node >> levels) ^ 1;
-      pending = (pending >> levels) ^ 1;
-    } while (tree.boxes[node].gap_to(query.position) > reach);
   }
+
+private:
+  static constexpr int wides = packet_size / wide_size;
+  using Gaps = Wide[wides];
+
+  KK_KERNEL uint32_t can_reach(uint32_t node, Gaps &gaps) const {
+    const Box<dimensions> box = tree_.boxes[node];
+    uint32_t lanes = 0;
+    KK_UNROLL
+    for (int i = 0; i < wides; i++) {
+      gaps[i] = box.gap_to(load_places(position_, i * wide_size));
+      lanes |= bits_of(gaps[i] <= load_wide(&reach_[i * wide_size])) << i * wide_size;
+    }
+    return lanes;
+  }
+
+  // A leaf within a pile is left for the walk, which takes the pile whole.
+  KK_KERNEL void start(int lane) {
+    const uint32_t leaf = query[lane].leaf;
+    if (!tree_.is_pile(leaf)) {
+      scan_leaf<Geometry>(tree_.leaves[leaf - tree_.first_leaf], query[lane], collector[lane]);
+      scanned_[lane] = leaf;
+    }
+    reach_[lane] = Geometry::reach(collector[lane].bound());
+  }
+
+  // Goes to the child that most lanes find nearer, and gives the lanes that can reach it.
+  KK_KERNEL uint32_t descend(uint32_t &node, uint32_t &pending) const {
+    Gaps left, right;
+    const uint32_t reach_left = can_reach(2 * node, left);
+    const uint32_t reach_right = can_reach(2 * node + 1, right);
+    const bool both = reach_left && reach_right;
+    bool go_right = reach_right != 0;
+    if (both) {
+      uint32_t for_right = 0;
+      KK_UNROLL
+      for (int i = 0; i < wides; i++)
+        for_right |= bits_of(right[i] < left[i]) << i * wide_size;
+      const uint32_t voters = reach_left | reach_right;
+      go_right = 2 * count_bits(voters & for_right) > count_bits(voters);
+    }
+    node = 2 * node + uint32_t{go_right};
+    pending = pending << 1 | uint32_t{both};
+    return go_right ? reach_right : reach_left;
+  }
+
+  KK_KERNEL void scan(uint32_t node, int lane) {
+    if (node == scanned_[lane])
+      return;
+    if (node < tree_.first_leaf)
+      scan_pile(tree_, node, query[lane], collector[lane]);
+    else
+      scan_leaf<Geometry>(tree_.leaves[node - tree_.first_leaf], query[lane], collector[lane]);
+    reach_[lane] = Geometry::reach(collector[lane].bound());
+  }
+
+  const Tree<Geometry> &tree_;
+  double position_[dimensions][packet_size];
+  double reach_[packet_size];
+  uint32_t scanned_[packet_size];
+};
+
+template <class Geometry, class Task> struct SearchKernel {
+  Tree<Geometry> tree;
+  Queries<Geometry> queries;
+  int64_t first, count;
+  Task task;
+  Stop stop;
+
+  KK_KERNEL void operator()(int64_t index) const {
+    const int64_t base = index * packet_size;
+    uint32_t lanes = 0;
+    for (int lane = 0; lane < packet_size && base + lane < count; lane++)
+      lanes |= uint32_t{task.wants(queries.row_at(tree, first + base + lane))} << lane;
+    if (!lanes || (Task::may_be_slow && stop.requested()))
+      return;
+    Packet<Geometry, typename Task::Collector> packet(tree);
+    for (int lane = 0; lane < packet_size; lane++)
+      packet.query[lane] = queries.at(tree, first + lesser(base + lane, count - 1));
+    for_lanes(lanes, [&](int lane) KK_INLINED {
+      task.begin(packet.collector[lane], base + lane, packet.query[lane]);
+    });
+    packet.search(lanes, stop);
+    for_lanes(lanes, [&](int lane)
+                             KK_INLINED { task.end(packet.collector[lane], packet.query[lane]); });
+  }
+};
+
+// Runs the task for `count` queries from the `first`, and waits. `grain` queries make one CPU task.
+template <class Geometry, class Task>
+void search(const Call &call, const char *label, const Tree<Geometry> &tree,
+            const Queries<Geometry> &queries, int64_t first, int64_t count, int64_t grain,
+            const Task &task) {
+  for_each(call, label, divide_up(count, packet_size), divide_up(grain, packet_size),
+           SearchKernel<Geometry, Task>{tree, queries, first, count, task, Stop(call)});
+  finish(call);
 }
 
 } // namespace kk

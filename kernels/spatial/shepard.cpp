@@ -55,7 +55,6 @@ void shepard(const Call &call, const kk_shepard_job *given) {
     shepard_all_pairs(call, job);
   else
     shepard_indexed(call, job);
-  finish(call);
 }
 
 } // namespace kk

@@ -26,21 +26,22 @@ struct Plan {
 
 // Scales the largest distance to a known size. For power 2, up to four squared distances are
 // multiplied: with each between 2^-range and 2^range, no product leaves the format, and a smaller
-// one shows as a weight beyond 2^range. For other powers no distance exceeds 1, so no weight is less.
+// one shows as a weight beyond 2^range. For other powers no distance exceeds 1, so no weight is
+// less.
 Plan plan_for(const kk_shepard_job &job, bool single) {
   const kk_survey &points = job.points.survey, &queries = job.queries.survey;
   double quarter_extent = 0; // a quarter, since the whole may overflow
   for (int d = 0; d < KK_MAX_DIMENSIONS; d++)
-    quarter_extent += greater(points.high[d], queries.high[d]) / 8 -
-                      lesser(points.low[d], queries.low[d]) / 8;
+    quarter_extent +=
+        greater(points.high[d], queries.high[d]) / 8 - lesser(points.low[d], queries.low[d]) / 8;
   quarter_extent = lesser(2 * quarter_extent, DBL_MAX);
 
   const double power = job.power;
-  const bool whole = power >= 1 && power <= highest_whole_power && power == std::floor(power);
-  const Power kind = power == 2 ? Power::two : whole ? Power::whole : Power::any;
+  const bool whole = power == 1 || power == 2 || power == 3;
+  const Power kind = whole ? static_cast<Power>(static_cast<int>(power)) : Power::any;
   const int range = single ? 30 : 240, largest = kind == Power::two ? range / 2 : 0;
-  const double trusted_bits =
-      kind == Power::two ? range : (single ? 1 : 5) * (whole ? lesser(100.0, 50 * power) : 100);
+  const double heaviest = lesser(single ? 100.0 : 500.0, whole ? 50 * power : infinity);
+  const double trusted_bits = kind == Power::two ? range : heaviest;
 
   Plan plan{{Form::plane, kind, power, 1},
             scale_to(quarter_extent, largest - 2),
@@ -84,9 +85,11 @@ template <class T> void fast_pass(const Call &call, const kk_shepard_job &job, D
   const Scratch<Sums<double>> partials(call, slices * batch, "kk.shepard.partials");
   const Output result = Output::of(job.result);
   for (int64_t first = 0; first < m; first += batch) {
-    const PairSweep<T> work{plan.weighting,           sample,         n, slice_size, slices, queries, first,
-                            lesser(batch, m - first), partials.data()};
+    const PairSweep<T> work{plan.weighting, sample,  n,     slice_size,
+                            slices,         queries, first, lesser(batch, m - first),
+                            partials.data()};
     sweep_pairs(call, work);
+    finish(call);
     const auto divide = KK_LAMBDA(int64_t i) {
       Sums<double> total{};
       for (int64_t slice = 0; slice < work.slices; slice++) {
@@ -96,11 +99,10 @@ template <class T> void fast_pass(const Call &call, const kk_shepard_job &job, D
       if (total.weights > 0 && total.weights < plan.trusted_below)
         result.set(work.first_query + i, total.weighted / total.weights / plan.value_scale);
       else
-        doubtful.rows[atomic_increment(doubtful.count)] = static_cast<uint32_t>(work.first_query + i);
+        doubtful.rows[atomic_increment(doubtful.count)] =
+            static_cast<uint32_t>(work.first_query + i);
     };
     for_each(call, "kk.shepard.divide", work.query_count, divide_up(16384, slices), divide);
-    if (first + batch < m)
-      finish(call);
   }
 }
 
@@ -168,12 +170,14 @@ void careful_pass(const Call &call, const Geometry &geometry, const kk_shepard_j
                                        settled.data(),
                                        hits_only,
                                        Stop(call)};
-      for_each(call, "kk.shepard.careful", pass.count * slices, 64,
-               KK_LAMBDA(int64_t task) { pass.blend_slice(task); });
-      for_each(call, "kk.shepard.careful_join", pass.count, 256,
-               KK_LAMBDA(int64_t i) { pass.join_slices(i); });
+      for_each(
+          call, "kk.shepard.careful", pass.count * slices, 64,
+          KK_LAMBDA(int64_t task) { pass.blend_slice(task); });
+      finish(call);
+      for_each(
+          call, "kk.shepard.careful_join", pass.count, 256,
+          KK_LAMBDA(int64_t i) { pass.join_slices(i); });
     }
-    finish(call);
   }
 }
 

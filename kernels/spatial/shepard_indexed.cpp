@@ -14,7 +14,6 @@ template <class Geometry> struct BlendNearest {
 
   KK_KERNEL void operator()(const Query &query, const Ranking &ranking) const {
     Blend blend;
-    KK_NO_UNROLL
     for (int64_t rank = 0; rank < ranking.size && ranking[rank].row != no_row; rank++) {
       const Neighbour found = ranking[rank];
       const double distance = geometry.distance(found.key, query.place, points, found.row);
@@ -28,42 +27,41 @@ template <class Geometry> struct BlendNearest {
 };
 
 template <class Geometry> struct BlendWithinRadius {
-  Tree<Geometry> tree;
-  Queries<Geometry> queries;
+  static constexpr bool may_be_slow = true;
+
+  Geometry geometry;
+  Table points;
   Interpolation how;
   double key_limit;
   const double *node_totals; // of the values; only if the tree has piles
   const uint8_t *only;       // by query; null for all
-  Stop stop;
 
   struct Collector {
-    const BlendWithinRadius &kernel;
-    const Query &query;
+    const BlendWithinRadius *task;
+    Place<double> place;
     Blend blend;
 
-    KK_KERNEL double bound() const { return kernel.key_limit; }
+    KK_KERNEL double bound() const { return task->key_limit; }
 
     KK_KERNEL void add(double key, uint32_t row, double total, int64_t samples) {
-      const auto &tree = kernel.tree;
-      const double distance = tree.geometry.distance(key, query.place, tree.points, row);
-      if (distance <= kernel.how.radius)
-        blend.add(distance, total, samples, kernel.how.power);
+      const double distance = task->geometry.distance(key, place, task->points, row);
+      if (distance <= task->how.radius)
+        blend.add(distance, total, samples, task->how.power);
     }
 
-    KK_KERNEL void offer(double key, uint32_t row) { add(key, row, kernel.how.value(row), 1); }
+    KK_KERNEL void offer(double key, uint32_t row) { add(key, row, task->how.value(row), 1); }
 
     KK_KERNEL void offer_pile(const Tree<Geometry> &tree, uint32_t node, int64_t first, int64_t end,
                               double key, uint32_t) {
-      add(key, tree.row_at(first), kernel.node_totals[node], end - first);
+      add(key, tree.row_at(first), task->node_totals[node], end - first);
     }
   };
 
-  KK_KERNEL void operator()(int64_t i) const {
-    if ((only && !only[queries.rows[i]]) || stop.requested())
-      return;
-    const Query query = queries.at(tree, i);
-    Collector collector{*this, query, {}};
-    search(tree, query, collector, stop);
+  KK_KERNEL bool wants(uint32_t row) const { return !only || only[row]; }
+  KK_KERNEL void begin(Collector &collector, int64_t, const Query &query) const {
+    collector = {this, query.place, {}};
+  }
+  KK_KERNEL void end(Collector &collector, const Query &query) const {
     collector.blend.write(how, query.row);
   }
 };
@@ -89,7 +87,7 @@ template <class Geometry>
 void blend_in(const Call &call, const Geometry &geometry, const kk_shepard_job &job) {
   const Index<Geometry> index(call, geometry, job.points);
   const Tree<Geometry> &tree = index.tree;
-  const auto query_rows = order_points(call, geometry, job.queries, Precision::coarse).rows;
+  const auto query_rows = order_points(call, geometry, job.queries).rows;
   const Queries<Geometry> queries{Table::of(job.queries.array), query_rows.data()};
   auto how = Interpolation::of(job);
   const auto totals = tree.has_piles ? total_values(call, tree, how) : Scratch<double>();
@@ -101,9 +99,10 @@ void blend_in(const Call &call, const Geometry &geometry, const kk_shepard_job &
                  BlendNearest<Geometry>{geometry, tree.points, how, crowded.data()});
     how.radius = 0;
   }
-  for_each(call, "kk.shepard.within_radius", queries.table.rows, crowded.data() ? 4096 : 64,
-           BlendWithinRadius<Geometry>{tree, queries, how, geometry.key_limit(how.radius),
-                                       totals.data(), crowded.data(), Stop(call)});
+  const BlendWithinRadius<Geometry> task{
+      geometry, tree.points, how, geometry.key_limit(how.radius), totals.data(), crowded.data()};
+  search(call, "kk.shepard.within_radius", tree, queries, 0, queries.table.rows,
+         crowded.data() ? 4096 : 64, task);
 }
 
 } // namespace detail

@@ -12,18 +12,16 @@
 
 namespace kk {
 
-template <class V> struct Place {
-  V coordinate[3];
-};
+template <class V> struct Place { V coordinate[3]; };
 
 // On the sphere a place holds these. Longitudes run from -180 to 180.
 enum { LATITUDE, LONGITUDE, COS_LATITUDE };
 
-struct DoubleArithmetic {
+template <class V = double> struct DoubleArithmetic {
   using Scalar = double;
-  using Value = double;
-  static KK_KERNEL double spread(double value) { return value; }
-  static KK_KERNEL double root(double value) { return sqrt(value); }
+  using Value = V;
+  static KK_KERNEL V spread(double value) { return kk::spread<V>(value); }
+  static KK_KERNEL V root(V value) { return sqrt(value); }
 };
 
 template <class A> struct Trigonometry {
@@ -86,27 +84,27 @@ template <class A> struct Trigonometry {
   }
 
   // Half the angle between two places, in radians. The haversine is flat near the antipode, so far
-  // places are measured to each other's antipodes. `far` holds for every pair within several degrees
-  // of opposite, and for none closer than 60 degrees.
+  // places are measured to each other's antipodes. `far` holds for every pair within several
+  // degrees of opposite, and for none closer than 60 degrees.
   static KK_KERNEL V half_angle(const Place<V> &a, const Place<V> &b) {
     const V north = magnitude(a.coordinate[LATITUDE] - b.coordinate[LATITUDE]);
     const V east = longitudes_apart(a.coordinate[LONGITUDE], b.coordinate[LONGITUDE]);
     const V cosines = a.coordinate[COS_LATITUDE] * b.coordinate[COS_LATITUDE];
     const auto far = north + east * cosines > T(135);
-    const V angle = half_angle_of(haversine(
-        far ? a.coordinate[LATITUDE] + b.coordinate[LATITUDE] : north, far ? 180 - east : east,
-        cosines));
+    const V angle =
+        half_angle_of(haversine(far ? a.coordinate[LATITUDE] + b.coordinate[LATITUDE] : north,
+                                far ? 180 - east : east, cosines));
     return far ? T(M_PI_2) - angle : angle;
   }
 };
 
-using ScalarTrigonometry = Trigonometry<DoubleArithmetic>;
+using ScalarTrigonometry = Trigonometry<DoubleArithmetic<>>;
 
 // For up to 180 degrees either way. Exact at multiples of 90, so that a pole is one point.
 KK_KERNEL double cosine_of(double degrees) {
-  const double from_equator = 90 - fabs(degrees);
-  const double near_peak = ScalarTrigonometry::half_sine(2 * from_equator);
-  return fabs(from_equator) == 90 ? from_equator / 90 : near_peak;
+  const double complement = 90 - fabs(degrees);
+  const double cosine = ScalarTrigonometry::half_sine(2 * complement);
+  return fabs(complement) == 90 ? copysign(1.0, complement) : cosine;
 }
 
 KK_KERNEL double sine_of(double degrees) {

@@ -31,7 +31,18 @@ struct Table {
     const int64_t i = row * row_stride + column * column_stride;
     return single ? static_cast<const float *>(data)[i] : static_cast<const double *>(data)[i];
   }
+
+  // For loops that read rows in an order that a CPU cannot foresee.
+  KK_KERNEL void prefetch([[maybe_unused]] int64_t row) const {
+#ifndef __CUDACC__
+    const char *first = static_cast<const char *>(data) + row * row_stride * (single ? 4 : 8);
+    __builtin_prefetch(first);
+    __builtin_prefetch(first + (columns - 1) * column_stride * (single ? 4 : 8));
+#endif
+  }
 };
+
+constexpr int64_t prefetch_distance = 16;
 
 struct Output {
   void *data;

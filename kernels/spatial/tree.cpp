@@ -3,30 +3,34 @@
 namespace kk {
 namespace {
 
-template <class Geometry> struct FillLeaf {
-  static constexpr int dimensions = Geometry::dimensions;
-
+template <class Geometry> struct FillSlot {
   Tree<Geometry> tree;
   const uint32_t *rows;
-  Leaf<dimensions> *leaves;
-  Box<dimensions> *boxes;
+  Leaf<Geometry::dimensions> *leaves;
+
+  KK_KERNEL void operator()(int64_t i) const {
+    const bool used = i < tree.points.rows;
+    if (i + prefetch_distance < tree.points.rows)
+      tree.points.prefetch(rows[i + prefetch_distance]);
+    const auto place =
+        used ? tree.geometry.place(tree.points, rows[i]) : Place<double>{{NAN, NAN, NAN}};
+    auto &leaf = leaves[i / leaf_size];
+    leaf.row[i % leaf_size] = used ? rows[i] : no_row;
+    for (int d = 0; d < Geometry::dimensions; d++)
+      leaf.coordinate[d][i % leaf_size] = place.coordinate[d];
+  }
+};
+
+template <class Geometry> struct BoxLeaf {
+  Tree<Geometry> tree;
+  Box<Geometry::dimensions> *boxes;
 
   KK_KERNEL void operator()(int64_t index) const {
-    auto box = Box<dimensions>::empty();
-    const int64_t first = index * leaf_size, last = tree.points.rows - 1;
-    if (first <= last) {
-      Leaf<dimensions> leaf;
+    auto box = Box<Geometry::dimensions>::empty();
+    if (index * leaf_size < tree.points.rows) {
       KK_UNROLL
-      for (int slot = 0; slot < leaf_size; slot++) {
-        const bool used = first + slot <= last;
-        const uint32_t row = rows[lesser(first + slot, last)];
-        const auto place = tree.geometry.place(tree.points, row);
-        box.take_in(Geometry::position(place));
-        leaf.row[slot] = used ? row : no_row;
-        for (int d = 0; d < dimensions; d++)
-          leaf.coordinate[d][slot] = used ? place.coordinate[d] : NAN;
-      }
-      leaves[index] = leaf;
+      for (int slot = 0; slot < leaf_size; slot++)
+        box.take_in(Geometry::position(tree.leaves[index].place(slot)));
     }
     boxes[tree.first_leaf + index] = box;
   }
@@ -36,7 +40,7 @@ template <class Geometry> struct FillLeaf {
 
 template <class Geometry>
 Index<Geometry>::Index(const Call &call, const Geometry &geometry, const kk_surveyed &points)
-    : ordering(order_points(call, geometry, points, Precision::fine)) {
+    : ordering(order_points(call, geometry, points)) {
   const Table table = Table::of(points.array);
   const int64_t leaf_count = divide_up(table.rows, leaf_size);
   uint32_t first_leaf = 1;
@@ -46,8 +50,9 @@ Index<Geometry>::Index(const Call &call, const Geometry &geometry, const kk_surv
   boxes = {call, 2 * int64_t{first_leaf}, "kk.index.boxes"};
   tree = {geometry,      table,        first_leaf,           ordering.has_piles,
           leaves.data(), boxes.data(), ordering.keys.data(), ordering.bounds};
-  for_each(call, "kk.index.leaves", first_leaf, 512,
-           FillLeaf<Geometry>{tree, ordering.rows.data(), leaves.data(), boxes.data()});
+  for_each(call, "kk.index.leaves", leaf_count * leaf_size, 8192,
+           FillSlot<Geometry>{tree, ordering.rows.data(), leaves.data()});
+  for_each(call, "kk.index.leaf_boxes", first_leaf, 2048, BoxLeaf<Geometry>{tree, boxes.data()});
   sum_upward(call, boxes.data(), first_leaf);
 }
 

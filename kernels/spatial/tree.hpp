@@ -38,6 +38,10 @@ template <class Geometry> struct Tree {
   const uint32_t *keys;
   Box<dimensions> bounds; // of the keys
 
+  KK_KERNEL bool is_pile(uint32_t node) const {
+    return has_piles && boxes[node].longest_side() == 0;
+  }
+
   // By position in the sorted order.
   KK_KERNEL Place<double> place_at(int64_t i) const {
     return leaves[i / leaf_size].place(i % leaf_size);

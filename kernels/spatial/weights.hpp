@@ -1,7 +1,8 @@
 // The inner loop of Shepard interpolation over all samples, for CPU vectors and GPU threads alike.
 //
 // It checks nothing. Inputs are scaled so that only a query on or very near a sample can overflow,
-// and that shows in its sum of weights; such queries are done again carefully (shepard_all_pairs.cpp).
+// and that shows in its sum of weights; such queries are done again carefully
+// (shepard_all_pairs.cpp).
 #ifndef KK_KERNELS_SPATIAL_WEIGHTS_HPP
 #define KK_KERNELS_SPATIAL_WEIGHTS_HPP
 
@@ -14,14 +15,10 @@ template <class T> struct alignas(16) Sample {
   T value;
 };
 
-template <class V> struct Sums {
-  V weighted, weights;
-};
+template <class V> struct Sums { V weighted, weights; };
 
 enum class Form { plane, volume, sphere };
-enum class Power { two, whole, any };
-
-constexpr int highest_whole_power = 8;
+enum class Power { any, one, two, three };
 
 // Sums leave the working precision after this many samples, so that float32 does not drift.
 constexpr int sweep_size = 512;
@@ -41,8 +38,10 @@ template <Form form_, Power kind_> struct Method {
 template <Form form, class Visitor> void visit_power(Power kind, const Visitor &visitor) {
   if (kind == Power::two)
     visitor(Method<form, Power::two>{});
-  else if (kind == Power::whole)
-    visitor(Method<form, Power::whole>{});
+  else if (kind == Power::one)
+    visitor(Method<form, Power::one>{});
+  else if (kind == Power::three)
+    visitor(Method<form, Power::three>{});
   else
     visitor(Method<form, Power::any>{});
 }
@@ -62,8 +61,7 @@ template <class A, class M> class Weigher {
 
 public:
   KK_KERNEL explicit Weigher(const Weighting &weighting)
-      : exponent_(T(-weighting.power / 2)), angle_scale_(T(weighting.angle_scale)),
-        whole_(static_cast<int>(weighting.power)) {}
+      : exponent_(T(-weighting.power / 2)), angle_scale_(T(weighting.angle_scale)) {}
 
   // Adds `count` samples as one fraction, so that they share one division.
   template <int count>
@@ -111,13 +109,9 @@ private:
   KK_KERNEL V weight_of(V squared) const {
     if constexpr (M::kind == Power::two) {
       return A::reciprocal(squared);
-    } else if constexpr (M::kind == Power::whole) {
+    } else if constexpr (M::kind != Power::any) {
       const V inverse = A::inverse_root(squared);
-      V weight = inverse;
-      KK_NO_UNROLL
-      for (int power = 1; power < whole_; power++)
-        weight *= inverse;
-      return weight;
+      return M::kind == Power::one ? inverse : inverse * inverse * inverse;
     } else {
       // Too close to tell, or too heavy to hold: either way, give a weight that shows.
       constexpr bool single = std::is_same_v<T, float>;
@@ -128,7 +122,6 @@ private:
   }
 
   T exponent_, angle_scale_;
-  int whole_;
 };
 
 // Adds up to sweep_size samples to several queries at once, which share the samples' loads.
@@ -139,7 +132,7 @@ KK_KERNEL void sweep(const Weighting &weighting, const Sample<typename A::Scalar
   constexpr bool divides = M::kind == Power::two && M::form != Form::sphere;
   constexpr int group = divides ? A::samples_per_division : 1;
   // A GPU pays for a loop's counting out of the same instruction slots as for its arithmetic.
-  constexpr int stride = on_gpu && divides ? 8 : group;
+  constexpr int stride = on_gpu && M::form != Form::sphere && M::kind != Power::any ? 8 : group;
   const Weigher<A, M> weigher(weighting);
   const auto *const end = samples + count;
   KK_NO_UNROLL

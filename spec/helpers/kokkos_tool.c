@@ -12,7 +12,8 @@ void kokkosp_begin_parallel_for(const char *label, uint32_t device, uint64_t *ke
   printf("kernel %s\n", label);
 }
 
-void kokkosp_allocate_data(space_handle space, const char *label, const void *data, uint64_t bytes) {
+void kokkosp_allocate_data(space_handle space, const char *label, const void *data,
+                           uint64_t bytes) {
   (void)data;
   printf("allocation %s %s %llu\n", space.name, label, (unsigned long long)bytes);
 }

@@ -46,7 +46,8 @@ static real distance_between(point a, point b, bool latlon) {
 
 // distance(a, b, latlon)
 static int distance(lua_State *L) {
-  lua_pushnumber(L, (double)distance_between(read_point(L, 1), read_point(L, 2), lua_toboolean(L, 3)));
+  lua_pushnumber(L,
+                 (double)distance_between(read_point(L, 1), read_point(L, 2), lua_toboolean(L, 3)));
   return 1;
 }
 
@@ -75,7 +76,8 @@ static int shepard(lua_State *L) {
   for (lua_Integer row = 1; row <= rows; row++) {
     lua_rawgeti(L, 2, row);
     lua_rawgeti(L, 1, row);
-    const sample next = {distance_between(query, read_point(L, -1), latlon), lua_tonumber(L, -2), row};
+    const sample next = {distance_between(query, read_point(L, -1), latlon), lua_tonumber(L, -2),
+                         row};
     if (!isnan(next.value) && next.distance <= radius)
       samples[count++] = next;
     lua_pop(L, 2);

@@ -22,7 +22,8 @@ kk_phrase kk_value_phrase(lua_State *L, int index) {
     const bool nearly_whole = fabs(number - round(number)) < 1e-13 * fabs(number);
     snprintf(text, size, isnan(number) ? "NaN" : nearly_whole ? "%.17g" : "%.14g", number);
   } else if (type == LUA_TSTRING) {
-    snprintf(text, size, "'%.60s%s'", lua_tostring(L, index), lua_rawlen(L, index) > 60 ? "..." : "");
+    snprintf(text, size, "'%.60s%s'", lua_tostring(L, index),
+             lua_rawlen(L, index) > 60 ? "..." : "");
   } else if (type == LUA_TBOOLEAN) {
     snprintf(text, size, "%s", lua_toboolean(L, index) ? "true" : "false");
   } else if (type == LUA_TNIL || type == LUA_TNONE) {

@@ -15,7 +15,8 @@ typedef struct {
 
 enum { KK_ANY_ARGUMENTS = -1 };
 
-// Pads or cuts the stack to `arguments` values, so that what is pushed later is never taken for one.
+// Pads or cuts the stack to `arguments` values, so that what is pushed later is never taken for
+// one.
 void kk_begin(kk_frame *frame, lua_State *L, const char *name, int arguments);
 
 // Raise "name: message".

@@ -12,8 +12,7 @@ extern const luaL_Reg kk_runtime_functions[], kk_constructor_functions[], kk_cop
 extern const luaL_Reg kk_host_functions[];
 
 // For views.
-extern const luaL_Reg kk_reshape_methods[], kk_copy_methods[],
-    kk_export_methods[];
+extern const luaL_Reg kk_reshape_methods[], kk_copy_methods[], kk_export_methods[];
 
 // Each takes the state from the top of the stack and leaves it there.
 void kk_open_guard_type(lua_State *L);

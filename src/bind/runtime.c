@@ -82,7 +82,8 @@ static int close_guard(lua_State *L) {
 
 // A guard has no __gc: most scripts drop it, and their views must not close at some later moment.
 void kk_open_guard_type(lua_State *L) {
-  static const luaL_Reg methods[] = {{"close", close_guard}, {"__close", close_guard}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {
+      {"close", close_guard}, {"__close", close_guard}, {NULL, NULL}};
   luaL_newmetatable(L, GUARD_TYPE);
   lua_pushvalue(L, -2);
   luaL_setfuncs(L, methods, 1);

@@ -81,7 +81,8 @@ static kk_phrase position_phrase(const table_reader *reader, int depth) {
   for (int d = 0; d <= depth; d++) {
     const size_t length = strlen(phrase.text);
     if (d < depth)
-      snprintf(phrase.text + length, sizeof phrase.text - length, "[%" PRId64 "]", reader->position[d]);
+      snprintf(phrase.text + length, sizeof phrase.text - length, "[%" PRId64 "]",
+               reader->position[d]);
     else
       snprintf(phrase.text + length, sizeof phrase.text - length, ": ");
   }
@@ -105,7 +106,8 @@ static void read_nested(table_reader *reader, int depth) {
       kk_raise(reader->frame, "%sexpected a list of %" PRId64 ", not %s",
                position_phrase(reader, depth).text, extent, kk_value_phrase(L, -1).text);
     if ((int64_t)lua_rawlen(L, -1) != extent)
-      kk_raise(reader->frame, "%sthe table is ragged: this list has length %llu, and the first %" PRId64,
+      kk_raise(reader->frame,
+               "%sthe table is ragged: this list has length %llu, and the first %" PRId64,
                position_phrase(reader, depth).text, lua_rawlen(L, -1), extent);
     for (int64_t i = 1; i <= extent; i++) {
       reader->position[depth] = i;
@@ -118,7 +120,8 @@ static void read_nested(table_reader *reader, int depth) {
       lua_pop(L, 1);
       const bool beyond = lua_isinteger(L, -1) && lua_tointeger(L, -1) > extent;
       if (beyond || extent == 0)
-        kk_raise(reader->frame, "%sexpected a list with no holes, but it has length %" PRId64 " and the key %s",
+        kk_raise(reader->frame,
+                 "%sexpected a list with no holes, but it has length %" PRId64 " and the key %s",
                  position_phrase(reader, depth).text, extent, kk_value_phrase(L, -1).text);
     }
   }

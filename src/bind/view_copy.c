@@ -39,7 +39,8 @@ static bool run_clone(const kk_call *call, void *arguments) {
 
 static int clone(lua_State *L) {
   kk_frame frame;
-  operands with = begin_method(&frame, L, "v:clone", 2, (const char *const[]){"space", "layout", NULL});
+  operands with =
+      begin_method(&frame, L, "v:clone", 2, (const char *const[]){"space", "layout", NULL});
   with.layout = kk_layout_option(&frame, 2, with.layout);
   return create(&frame, run_clone, &with);
 }

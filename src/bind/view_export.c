@@ -64,7 +64,8 @@ static int bytes(lua_State *L) {
   const kk_view *view = kk_check_view(&frame, 1, "self");
   const bool direct = kk_view_on_host(view) && kk_view_is_dense(view, KK_LAYOUT_RIGHT);
   kk_reserve(&frame, (double)kk_view_bytes(view) * (direct ? 1 : 2));
-  lua_pushlstring(L, direct ? kk_view_data(view) : push_snapshot(&frame, view), kk_view_bytes(view));
+  lua_pushlstring(L, direct ? kk_view_data(view) : push_snapshot(&frame, view),
+                  kk_view_bytes(view));
   return 1;
 }
 

@@ -32,7 +32,8 @@ static lua_Integer range_part(const kk_frame *frame, int range, int part, const 
 static void apply_range(const kk_frame *frame, int range, kk_view *view, int d) {
   const lua_Unsigned parts = lua_rawlen(frame->L, range);
   if (parts < 2 || parts > 3)
-    kk_raise(frame, "the range for dimension %d must be {first, last} or {first, last, step}", d + 1);
+    kk_raise(frame, "the range for dimension %d must be {first, last} or {first, last, step}",
+             d + 1);
   const lua_Integer first = range_part(frame, range, 1, "a range's first");
   const lua_Integer last = range_part(frame, range, 2, "a range's last");
   const lua_Integer step = parts == 3 ? range_part(frame, range, 3, "a range's step") : 1;
@@ -86,7 +87,8 @@ static int transpose(lua_State *L) {
   int order[KK_MAX_RANK];
   bool taken[KK_MAX_RANK] = {false};
   for (int d = 0; d < rank; d++) {
-    order[d] = given ? (int)kk_check_integer(&frame, d + 2, "a dimension", 1, rank) - 1 : rank - 1 - d;
+    order[d] =
+        given ? (int)kk_check_integer(&frame, d + 2, "a dimension", 1, rank) - 1 : rank - 1 - d;
     if (taken[order[d]])
       kk_raise(&frame, "dimension %d is given twice", order[d] + 1);
     taken[order[d]] = true;

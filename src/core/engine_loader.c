@@ -38,7 +38,8 @@ typedef struct {
   const kk_engine *engine;
 } cpu_start;
 
-// Even the loading happens on the owner: under OMP_PROC_BIND, libgomp pins the thread that loads it.
+// Even the loading happens on the owner: under OMP_PROC_BIND, libgomp pins the thread that loads
+// it.
 static void start_on_owner(void *context) {
   cpu_start *start = context;
   const kk_call call = {.space = KK_OPENMP, .status = start->status};

@@ -145,8 +145,8 @@ bool kk_nearest(const kk_call *outer, const kk_nearest_request *request, kk_view
   if (found && rows > 0 && rows_of(points) > 0)
     found = KK_ENGINE(&call, nearest, &job);
   else if (found)
-    found = fill_with_real(&call, distances, INFINITY) &&
-            kk_view_fill(&call, indices, (kk_element){0});
+    found =
+        fill_with_real(&call, distances, INFINITY) && kk_view_fill(&call, indices, (kk_element){0});
   if (!found) {
     kk_view_release(distances);
     kk_view_release(indices);

@@ -1,4 +1,5 @@
-// Nearest neighbours and Shepard interpolation: checks the input, makes the results, runs the engine.
+// Nearest neighbours and Shepard interpolation: checks the input, makes the results, runs the
+// engine.
 #ifndef KK_CORE_SPATIAL_H
 #define KK_CORE_SPATIAL_H
 
@@ -6,7 +7,7 @@
 
 typedef struct {
   const kk_view *points;
-  const kk_view *queries; // NULL: each point's nearest other points
+  const kk_view *queries;  // NULL: each point's nearest other points
   kk_neighbourhood within; // k = 0 gives one neighbour, in results of rank 1
 } kk_nearest_request;
 

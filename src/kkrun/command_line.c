@@ -5,25 +5,26 @@
 #include <string.h>
 
 void kk_print_usage(FILE *stream, const char *program) {
-  fprintf(stream,
-          "usage: %s [options] [script [args]]\n"
-          "Runs Lua 5.4, with require \"kokkos\" ready to use.\n"
-          "\n"
-          "  --space S    the default space: serial, openmp or cuda\n"
-          "  --threads N  how many threads openmp has (default: the usable CPUs)\n"
-          "  --device N   which GPU to use, from 0\n"
-          "  --info       show the spaces, and why any is unavailable\n"
-          "  --help       show this text\n"
-          "\n"
-          "  -e code      run a string of Lua\n"
-          "  -l name      require a module into the global of that name; -l g=name picks the global\n"
-          "  -i           enter the prompt after the script\n"
-          "  -v           show the version\n"
-          "  -E           ignore LUA_INIT, LUA_PATH and LUA_CPATH\n"
-          "  -W           turn warnings on\n"
-          "  --           end the options\n"
-          "  -            end the options, and run standard input\n",
-          program);
+  fprintf(
+      stream,
+      "usage: %s [options] [script [args]]\n"
+      "Runs Lua 5.4, with require \"kokkos\" ready to use.\n"
+      "\n"
+      "  --space S    the default space: serial, openmp or cuda\n"
+      "  --threads N  how many threads openmp has (default: the usable CPUs)\n"
+      "  --device N   which GPU to use, from 0\n"
+      "  --info       show the spaces, and why any is unavailable\n"
+      "  --help       show this text\n"
+      "\n"
+      "  -e code      run a string of Lua\n"
+      "  -l name      require a module into the global of that name; -l g=name picks the global\n"
+      "  -i           enter the prompt after the script\n"
+      "  -v           show the version\n"
+      "  -E           ignore LUA_INIT, LUA_PATH and LUA_CPATH\n"
+      "  -W           turn warnings on\n"
+      "  --           end the options\n"
+      "  -            end the options, and run standard input\n",
+      program);
 }
 
 static bool complain(const kk_command_line *line, const char *format, const char *word) {

@@ -55,7 +55,8 @@ static void print_info(lua_State *L) {
   printf("%.*s\n", (int)(details ? details - text : (int)strlen(text) - 1), text);
   push_module_field(L, "kokkos", "default_space");
   const bool known = lua_pcall(L, 0, 1, 0) == LUA_OK;
-  printf("%s%s\n%s", known ? "default space: " : "", lua_tostring(L, -1), details ? details + 1 : "");
+  printf("%s%s\n%s", known ? "default space: " : "", lua_tostring(L, -1),
+         details ? details + 1 : "");
   lua_pop(L, 2);
 }
 
@@ -74,11 +75,13 @@ static void set_arg(lua_State *L, const kk_command_line *line) {
 }
 
 static bool run_init(lua_State *L) {
-  const char *chunk_name = getenv("LUA_INIT" LUA_VERSUFFIX) ? "=LUA_INIT" LUA_VERSUFFIX : "=LUA_INIT";
+  const char *chunk_name =
+      getenv("LUA_INIT" LUA_VERSUFFIX) ? "=LUA_INIT" LUA_VERSUFFIX : "=LUA_INIT";
   const char *init = getenv(chunk_name + 1);
   if (!init)
     return true;
-  return init[0] == '@' ? run_loaded(L, luaL_loadfile(L, init + 1)) : run_string(L, init, chunk_name);
+  return init[0] == '@' ? run_loaded(L, luaL_loadfile(L, init + 1))
+                        : run_string(L, init, chunk_name);
 }
 
 // "name", or "global=name".
@@ -140,8 +143,8 @@ static bool run_code(lua_State *L, const kk_command_line *line) {
 // GPU work that nothing has read may yet fail, and that must show in the exit code.
 static void wait_for_queued_work(lua_State *L) {
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-  if (lua_getfield(L, -1, "kokkos.core") == LUA_TTABLE && lua_getfield(L, -1, "api") == LUA_TTABLE &&
-      lua_getfield(L, -1, "fence") == LUA_TFUNCTION)
+  if (lua_getfield(L, -1, "kokkos.core") == LUA_TTABLE &&
+      lua_getfield(L, -1, "api") == LUA_TTABLE && lua_getfield(L, -1, "fence") == LUA_TFUNCTION)
     lua_call(L, 0, 0);
 }
 

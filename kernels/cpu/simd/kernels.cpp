@@ -48,7 +48,7 @@ void expand_masks(const uint64_t *masks, int64_t origin, int64_t *positions, int
 template <class Method, class T>
 void weigh_tile(const Weighting &weighting, const Sample<T> *samples, int64_t count,
                 QueryTile<T> &tile) {
-  constexpr int lanes = vector_bytes / sizeof(T), ways = 2;
+  constexpr int lanes = vector_bytes / sizeof(T), ways = 4;
   for (int64_t first = 0; first < count; first += sweep_size) {
     const int size = static_cast<int>(lesser<int64_t>(sweep_size, count - first));
     for (int query = 0; query < tile.size; query += ways * lanes) {

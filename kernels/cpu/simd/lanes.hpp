@@ -25,6 +25,21 @@ template <class T> struct LanesOf {
 };
 template <class T> using Lanes = typename LanesOf<T>::Type;
 
+// To 12 bits or more.
+#if defined(__AVX512F__)
+KK_KERNEL Lanes<float> estimate_inverse_root(Lanes<float> x) {
+  return _mm512_maskz_rsqrt14_ps(0xffff, x);
+}
+KK_KERNEL Lanes<double> estimate_inverse_root(Lanes<double> x) {
+  return _mm512_maskz_rsqrt14_pd(0xff, x);
+}
+#elif defined(__AVX2__)
+KK_KERNEL Lanes<float> estimate_inverse_root(Lanes<float> x) { return _mm256_rsqrt_ps(x); }
+KK_KERNEL Lanes<double> estimate_inverse_root(Lanes<double> x) {
+  return _mm256_cvtps_pd(_mm_rsqrt_ps(_mm256_cvtpd_ps(x)));
+}
+#endif
+
 template <class T> struct FloatFormat;
 template <> struct FloatFormat<float> {
   using Bits = uint32_t;
@@ -47,7 +62,20 @@ template <class T> struct Arithmetic {
 
   static KK_KERNEL Value spread(T value) { return value - Value{}; }
   static KK_KERNEL Value reciprocal(Value x) { return 1 / x; }
-  static KK_KERNEL Value inverse_root(Value x) { return 1 / root(x); }
+
+  // For x within float32's normal range. The divider is far slower than an estimate and its series:
+  // with e = 1 - x * guess², the answer is guess / √(1 - e).
+  static KK_KERNEL Value inverse_root(Value x) {
+#ifdef __AVX2__
+    const Value guess = estimate_inverse_root(x), e = 1 - x * guess * guess;
+    if constexpr (std::is_same_v<T, float>)
+      return guess + guess * T(0.5) * e;
+    else
+      return guess + guess * e * (0.5 + e * (0.375 + e * (0.3125 + e * 0.2734375)));
+#else
+    return 1 / root(x);
+#endif
+  }
 
   static KK_KERNEL Value root(Value x) {
     Value result{};

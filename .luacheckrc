@@ -1,0 +1,4 @@
+std = "lua54"
+max_line_length = false -- stylua decides
+files["spec"] = { std = "+busted" }
+files["lua/kokkos/types.lua"] = { ignore = { "212", "241" } } -- signatures without bodies
