@@ -61,7 +61,8 @@ def powers(ours: Ours, peers: Peers) -> Iterator[Row]:
 
 def to_latlon(vectors: Array) -> Array:
     x, y, z = vectors.T
-    return np.degrees(np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]))
+    radians = [np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]
+    return np.column_stack([np.degrees(angle) for angle in radians])
 
 
 def normalized(vectors: Array) -> Array:
@@ -141,8 +142,8 @@ def lines(ours: Ours, peers: Peers) -> Iterator[Row]:
 
 LONG_KERNEL = """
 local kk = require "kokkos"
-local p, v, q = kk.view("float64", {1 << 22, 2}), kk.view("float64", 1 << 22), kk.view("float64", {1 << 22, 2})
-q:fill(1)
+local p = kk.view("float64", {1 << 22, 2})
+local v, q = p:subview(kk.ALL, 1), p:clone():fill(1)
 print "ready"
 io.flush()
 kk.shepard(p, v, q, {power = 2.5})

@@ -47,7 +47,9 @@ def main() -> int:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cpus])
 
     info = subprocess.check_output([kkrun, "--info"], text=True).splitlines()
-    about = dict(line.strip().split(": ", 1) for line in info if line.startswith(("  openmp", "  cuda")))
+    about = dict(
+        line.strip().split(": ", 1) for line in info if line.startswith(("  openmp", "  cuda"))
+    )
     usable = [space for space, text in about.items() if "unavailable" not in text]
     missed = False
     for space in [options.space] if options.space else usable:

@@ -20,7 +20,7 @@ local job = assert(load("return " .. expression, "=expression", "t", names))
 local times, results, spent = {}, {}, 0
 for run = -1, 25 do
   for _, result in ipairs(results) do
-    if type(result) == "userdata" then
+    if not math.type(result) then
       result:close()
     end
   end
@@ -38,7 +38,7 @@ table.sort(times)
 print(times[(#times + 1) // 2])
 
 for i, result in ipairs(results) do
-  local view = type(result) == "userdata" and result or kk.from({ result }, { dtype = "int64" })
+  local view = math.type(result) and kk.from({ result }, { dtype = "int64" }) or result
   local file <close> = assert(io.open(("%s/result%d"):format(folder, i), "wb"))
   assert(file:write(view:bytes()))
   print(view.dtype, table.concat(view.shape, ","))

@@ -17,8 +17,18 @@ support.on_each_space("copying", function(space, there)
   end)
 
   it("refuses to mix shapes or dtypes", function()
-    raises("the destination is [2] and the source [1, 2]", kk.deep_copy, of("int8", { 1, 2 }), of("int8", { { 1, 2 } }))
-    raises("is int8 and the source float32 (use :astype())", kk.deep_copy, of("int8", { 1 }), of("float32", { 1 }))
+    raises(
+      "the destination is [2] and the source [1, 2]",
+      kk.deep_copy,
+      of("int8", { 1, 2 }),
+      of("int8", { { 1, 2 } })
+    )
+    raises(
+      "is int8 and the source float32 (use :astype())",
+      kk.deep_copy,
+      of("int8", { 1 }),
+      of("float32", { 1 })
+    )
     raises("the source must be a view, not a table (kk.from", kk.deep_copy, of("int8", { 1 }), { 1 })
   end)
 
@@ -88,7 +98,12 @@ end)
 support.describe_on("cuda", "mixing memories", function(_, there)
   it("is an error that suggests :to()", function()
     local host, device = kk.from({ { 1 } }, { space = "openmp" }), kk.from({ { 1 } }, there)
-    raises("points are on openmp and queries on cuda: move one of them with :to()", kk.nearest, host, { queries = device })
+    raises(
+      "points are on openmp and queries on cuda: move one of them with :to()",
+      kk.nearest,
+      host,
+      { queries = device }
+    )
     raises(":to()", kk.shepard, device, host[1], device)
     raises("not GPU memory", kk.wrap, host:pointer(), "float64", 1, there)
   end)

@@ -24,7 +24,8 @@ support.on_each_space("examples/cities.lua", function(space)
     if not io.open(CITIES) then
       return pending(CITIES .. " is not installed")
     end
-    local out = shell.output { space == "serial" and "lua5.4" or shell.kkrun, EXAMPLE, env = { KK_SPACE = space } }
+    local out =
+      shell.output { space == "serial" and "lua5.4" or shell.kkrun, EXAMPLE, env = { KK_SPACE = space } }
     support.contains(out, "Start on " .. space)
     support.contains(out, "each of 23461 cities")
     local places, elevations, by_name = read_cities()
@@ -32,12 +33,14 @@ support.on_each_space("examples/cities.lua", function(space)
     local km, remote = out:match "([%d.]+) km from (.-) to "
     local least = math.huge
     for _, place in ipairs(places) do
-      least = place == by_name[remote] and least or math.min(least, reference.distance(by_name[remote], place, true))
+      least = place == by_name[remote] and least
+        or math.min(least, reference.distance(by_name[remote], place, true))
     end
     support.near(least / 1000, tonumber(km), 0.051)
 
     local metres, latitude, longitude = out:match "highest cell: ([%d.]+) m, at (%S+), (%S+)"
-    local cell, options = { tonumber(latitude), tonumber(longitude) }, { metric = "latlon", k = 12, radius = 500e3 }
+    local cell, options =
+      { tonumber(latitude), tonumber(longitude) }, { metric = "latlon", k = 12, radius = 500e3 }
     support.near(reference.shepard(places, elevations, cell, options), tonumber(metres), 0.051)
   end)
 end)

@@ -59,10 +59,14 @@ describe("kkrun's prompt", function()
 
   it("edits lines, keeps a history and takes UTF-8 on a terminal", function()
     local left, up = "\27[D", "\27[A"
-    local lines = { "n = 0", "n = n + 2" .. left .. "1", up, "'n is ' .. n .. ', bytes ' .. #'é'", "os.exit()" }
+    local lines =
+      { "n = 0", "n = n + 2" .. left .. "1", up, "'n is ' .. n .. ', bytes ' .. #'é'", "os.exit()" }
     local typist = 'for line; do sleep 0.3; printf "%s\\r" "$line"; done | script -qec "$KKRUN" /dev/null'
     local env = { KKRUN = shell.quote(kkrun), TERM = "vt100", LC_ALL = "C.UTF-8" }
-    contains(shell.output(table.move(lines, 1, #lines, 5, { "sh", "-c", typist, "sh", env = env })), "n is 24, bytes 2")
+    contains(
+      shell.output(table.move(lines, 1, #lines, 5, { "sh", "-c", typist, "sh", env = env })),
+      "n is 24, bytes 2"
+    )
   end)
 end)
 
@@ -71,7 +75,17 @@ describe("kkrun's own options", function()
 
   it("set the space and threads, over the environment, without passing them on", function()
     local env = { KK_SPACE = "openmp", KOKKOS_NUM_THREADS = "2" }
-    local out = shell.output { kkrun, "--space", "serial", "--threads=3", "-e", SHOW, "-e", "print(os.getenv 'KK_SPACE')", env = env }
+    local out = shell.output {
+      kkrun,
+      "--space",
+      "serial",
+      "--threads=3",
+      "-e",
+      SHOW,
+      "-e",
+      "print(os.getenv 'KK_SPACE')",
+      env = env,
+    }
     assert.equal("serial\t3\nopenmp\n", out)
   end)
 
@@ -106,7 +120,10 @@ end)
 support.describe_on("cuda", "kkrun --device", function()
   it("picks the GPU for good", function()
     local code = "local kk = require 'kokkos' print(kk.from{1}.space, pcall(kk.initialize, {device = 1}))"
-    contains(shell.output { kkrun, "--device", "0", "-e", code }, "cuda\tfalse\tkk.initialize: device=1 conflicts")
+    contains(
+      shell.output { kkrun, "--device", "0", "-e", code },
+      "cuda\tfalse\tkk.initialize: device=1 conflicts"
+    )
   end)
 end)
 
@@ -118,11 +135,19 @@ describe("an installed kkrun", function()
       shell.output { "cmake", "--install", shell.prefix, "--prefix", first }
     else
       shell.output { "mkdir", first }
-      shell.output { "cp", "-r", shell.prefix .. "/bin", shell.prefix .. "/lib", shell.prefix .. "/share", first }
+      shell.output {
+        "cp",
+        "-r",
+        shell.prefix .. "/bin",
+        shell.prefix .. "/lib",
+        shell.prefix .. "/share",
+        first,
+      }
     end
     assert(os.rename(first, moved))
     shell.output { "ln", "-s", moved .. "/bin/kkrun", link }
-    local code = "package.path = '' print(require('kokkos').from{1, 2}:sum(), io.open '/proc/self/maps':read 'a')"
+    local code =
+      "package.path = '' print(require('kokkos').from{1, 2}:sum(), io.open '/proc/self/maps':read 'a')"
     local out = shell.output { link, "-e", code, env = { LUA_PATH = false, LUA_CPATH = false } }
     contains(out, "3.0\t")
     contains(out, moved .. "/lib/lua/5.4/kokkos/core.so")

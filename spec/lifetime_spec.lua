@@ -123,11 +123,17 @@ support.on_each_space("a host", function(space)
   end
 
   it("can open, use and close states in turn", function()
-    assert.equal(("done\n"):rep(3), shell.output { shell.helpers .. "/states_host", "sequence", 3, COMPUTE, env = env })
+    assert.equal(
+      ("done\n"):rep(3),
+      shell.output { shell.helpers .. "/states_host", "sequence", 3, COMPUTE, env = env }
+    )
   end)
 
   it("can have four threads with a state each", function()
-    assert.equal(("done\n"):rep(4), shell.output { shell.helpers .. "/states_host", "threads", 4, COMPUTE, env = env })
+    assert.equal(
+      ("done\n"):rep(4),
+      shell.output { shell.helpers .. "/states_host", "threads", 4, COMPUTE, env = env }
+    )
   end)
 
   it("can close its state in an exit handler", function()
@@ -137,9 +143,13 @@ support.on_each_space("a host", function(space)
 
   it("keeps its own Kokkos running, with its own threads", function()
     local code = "require('kokkos').initialize { threads = 2 }" .. COMPUTE .. "require('kokkos').finalize()"
-    local own = support.with(env, { OMP_NUM_THREADS = "3", KOKKOS_NUM_THREADS = false, KOKKOS_DISABLE_WARNINGS = "1" })
+    local own =
+      support.with(env, { OMP_NUM_THREADS = "3", KOKKOS_NUM_THREADS = false, KOKKOS_DISABLE_WARNINGS = "1" })
     local report = "host: initialized=1 threads=3 sum=499500\n"
-    assert.equal(report .. "done\n" .. report, shell.output { shell.helpers .. "/kokkos_host", code, env = own })
+    assert.equal(
+      report .. "done\n" .. report,
+      shell.output { shell.helpers .. "/kokkos_host", code, env = own }
+    )
   end)
 
   it("can fork: the child computes serially, or is told why it cannot", function()
@@ -176,7 +186,10 @@ support.on_each_space("a host", function(space)
         require "process".interrupt_after(400)
         xpcall(function() %s end, print)
         print(kk.nearest(kk.from { { 0 }, { 3 } }):sum())]]
-      assert.matches("interrupted!?\n6.0\n$", shell.output { shell.kkrun, "-e", code:format(call), env = env })
+      assert.matches(
+        "interrupted!?\n6.0\n$",
+        shell.output { shell.kkrun, "-e", code:format(call), env = env }
+      )
     end)
   end
 end)

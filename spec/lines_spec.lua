@@ -64,7 +64,9 @@ support.on_each_space("line endings", function(space, there)
   end)
 
   it("are found in a pipe", function()
-    local code = ("local v = kk.line_endings('/dev/stdin', {space = %q}) print(#v, v[1], v[#v])"):format(space)
+    local code = ("local v = kk.line_endings('/dev/stdin', {space = %q}) print(#v, v[1], v[#v])"):format(
+      space
+    )
     local command = "seq 500000 | lua5.4 -l kk=kokkos -e " .. shell.quote(code)
     assert.equal("500000\t2\t3388895\n", shell.output { "sh", "-c", command })
   end)
@@ -73,7 +75,10 @@ support.on_each_space("line endings", function(space, there)
     local newlines = { 1, 128 << 20, (128 << 20) + 1, 1 << 32, (1 << 32) + 1, (5 << 30) - 1 }
     local path = sparse_file(5 << 30, newlines)
     local code = "print(table.concat(kk.line_endings(%q):totable(), ' '), kk.memory().peak < 64e6)"
-    assert.equal(table.concat(newlines, " ") .. "\ttrue\n", shell.lua(code:format(path), { KK_SPACE = space }))
+    assert.equal(
+      table.concat(newlines, " ") .. "\ttrue\n",
+      shell.lua(code:format(path), { KK_SPACE = space })
+    )
     os.remove(path)
   end)
 

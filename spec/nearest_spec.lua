@@ -42,7 +42,9 @@ local function expect(rankings, options, distances, indices, to_distance, tolera
         index, distance = 0, math.huge
       end
       local got = distances[q][rank]
-      if indices[q][rank] ~= index or not (got == distance or math.abs(got - distance) <= tolerance * distance) then
+      if
+        indices[q][rank] ~= index or not (got == distance or math.abs(got - distance) <= tolerance * distance)
+      then
         assert.same({ q, rank, index, distance }, { q, rank, indices[q][rank], got })
       end
     end
@@ -56,7 +58,13 @@ local function case(kind, dimensions, measure)
   if not cases[name] then
     math.randomseed(#name, dimensions)
     local samples, queries = points[kind](401, dimensions), points[kind](40, dimensions)
-    table.move(measure == great_circle and points.world(10) or points.uniform(10, dimensions), 1, 10, 41, queries)
+    table.move(
+      measure == great_circle and points.world(10) or points.uniform(10, dimensions),
+      1,
+      10,
+      41,
+      queries
+    )
     cases[name] = { samples, queries, rank_all(samples, nil, measure), rank_all(samples, queries, measure) }
   end
   return table.unpack(cases[name])
@@ -127,7 +135,10 @@ support.on_each_space("kk.nearest", function(space, there)
   it("gives results of the input's dtype and space, and of rank 2 only with k", function()
     local p = kk.from({ { 0, 0 }, { 3, 4 } }, with(there, { dtype = "float32" }))
     local distances, indices = kk.nearest(p)
-    assert.same({ "float32", "int64", space, { 5, 5 } }, { distances.dtype, indices.dtype, indices.space, distances:totable() })
+    assert.same(
+      { "float32", "int64", space, { 5, 5 } },
+      { distances.dtype, indices.dtype, indices.space, distances:totable() }
+    )
     assert.same({ 2, 1 }, kk.nearest(p, { k = 1 }).shape)
     assert.equal("float64", kk.nearest(p, { queries = p:astype "float64" }).dtype)
   end)
@@ -157,7 +168,10 @@ support.on_each_space("kk.nearest", function(space, there)
 
   it("neither overflows nor underflows", function()
     for _, unit in ipairs { 2.0 ^ 1000, 2.0 ^ -1060 } do
-      assert.same({ { 3 * unit, unit, unit }, { 3, 3, 2 } }, { nearest { { -unit }, { 3 * unit }, { 2 * unit } } })
+      assert.same(
+        { { 3 * unit, unit, unit }, { 3, 3, 2 } },
+        { nearest { { -unit }, { 3 * unit }, { 2 * unit } } }
+      )
     end
     assert.same({ 2, 4, 2, 2 }, select(2, nearest { { -1e150 }, { 1e-100 }, { 1e150 }, { 0 } }))
   end)
@@ -187,16 +201,27 @@ support.on_each_space("kk.nearest", function(space, there)
 
   it("gives 300,000 equal points the lowest other index", function()
     for _, metric in ipairs { "euclidean", "latlon" } do
-      local distances, indices = kk.nearest(kk.view("float64", { 300000, 2 }, there):fill(7), { metric = metric })
+      local distances, indices =
+        kk.nearest(kk.view("float64", { 300000, 2 }, there):fill(7), { metric = metric })
       assert.same({ 0, 2, 300001 }, { distances:sum(), indices[1], indices:sum() })
     end
   end)
 
   it("names the row of a bad coordinate", function()
     local latlon = { metric = "latlon" }
-    raises("points row 2: latitude -105.27 is outside -90 to 90; the columns may be swapped", nearest, { { 0, 0 }, { -105.27, 40 } }, latlon)
+    raises(
+      "points row 2: latitude -105.27 is outside -90 to 90; the columns may be swapped",
+      nearest,
+      { { 0, 0 }, { -105.27, 40 } },
+      latlon
+    )
     raises("points row 1: longitude 400 is outside", nearest, { { 0, 400 } }, latlon)
-    raises("queries row 1: coordinate 2 is NaN", nearest, { { 0, 0 } }, { queries = kk.from({ { 0, 0 / 0 } }, there) })
+    raises(
+      "queries row 1: coordinate 2 is NaN",
+      nearest,
+      { { 0, 0 } },
+      { queries = kk.from({ { 0, 0 / 0 } }, there) }
+    )
     local many = kk.view("float32", { 200000, 3 }, there)
     many:set(150001, 3, math.huge)
     many:set(199999, 1, 0 / 0)

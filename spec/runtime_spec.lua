@@ -24,7 +24,9 @@ describe("require", function()
     local folder = shell.temporary_name()
     shell.output { "mkdir", folder }
     support.write_file(folder .. "/engine_cpu.so", "not a library")
-    local script = ("cd %s && lua5.4 -e 'print(require(\"kokkos\").from{1, 2}:sum())'"):format(shell.quote(folder))
+    local script = ("cd %s && lua5.4 -e 'print(require(\"kokkos\").from{1, 2}:sum())'"):format(
+      shell.quote(folder)
+    )
     assert.equal("3.0\n", shell.output { "sh", "-c", script })
   end)
 end)
@@ -57,11 +59,17 @@ describe("the runtime", function()
   end)
 
   it("starts the threads asked for, and refuses a conflicting repeat", function()
-    local out = lua([[
+    local out = lua(
+      [[
       kk.initialize { threads = 3, space = "openmp" }
       kk.initialize { threads = 3 } kk.initialize { threads = 0 } kk.initialize()
-      print(kk.threads(), pcall(kk.initialize, { threads = 2 }))]] .. COUNT_THREADS, { KOKKOS_NUM_THREADS = "5" })
-    assert.equal("3\tfalse\tkk.initialize: threads=2 conflicts with the 3 that this process already uses\n4\n", out)
+      print(kk.threads(), pcall(kk.initialize, { threads = 2 }))]] .. COUNT_THREADS,
+      { KOKKOS_NUM_THREADS = "5" }
+    )
+    assert.equal(
+      "3\tfalse\tkk.initialize: threads=2 conflicts with the 3 that this process already uses\n4\n",
+      out
+    )
     raises("threads must be an integer from 0 to 512, not 100000", kk.initialize, { threads = 100000 })
     raises("unknown option 'thread'", kk.initialize, { thread = 1 })
   end)
@@ -109,7 +117,8 @@ describe("threads", function()
       echo "100000 100000" >/sys/fs/cgroup/cpu.max
       echo 500000000 >/sys/fs/cgroup/memory.max
       lua5.4 -l kk=kokkos -e 'print(kk.threads(), pcall(kk.view, "int8", 6e8, {space = "openmp"}))']]
-    local result = shell.run { "unshare", "--map-root-user", "--mount", "sh", "-c", script, env = NO_THREAD_SETTINGS }
+    local result =
+      shell.run { "unshare", "--map-root-user", "--mount", "sh", "-c", script, env = NO_THREAD_SETTINGS }
     if result.code == 77 or result.err:find "unshare" then
       return pending "a private mount namespace is not permitted here"
     end
@@ -117,7 +126,8 @@ describe("threads", function()
   end)
 
   it("leave the children of os.execute their CPUs", function()
-    local code = "kk.view('int8', 1e7, {space = 'openmp'}):sum() os.execute 'grep Cpus_allowed: /proc/self/status'"
+    local code =
+      "kk.view('int8', 1e7, {space = 'openmp'}):sum() os.execute 'grep Cpus_allowed: /proc/self/status'"
     local expected = shell.output { "grep", "Cpus_allowed:", "/proc/self/status" }
     assert.equal(expected, lua(code, { OMP_PROC_BIND = "true", OMP_PLACES = "threads" }))
   end)
@@ -133,7 +143,10 @@ describe("threads", function()
 
   it("that the system will not start are an error", function()
     local script = [[ulimit -s 8192; ulimit -v 1000000; lua5.4 -l kk=kokkos -e 'print(pcall(kk.threads))']]
-    contains(shell.output { "sh", "-c", script, env = { KOKKOS_NUM_THREADS = "400" } }, "will not start 400 threads")
+    contains(
+      shell.output { "sh", "-c", script, env = { KOKKOS_NUM_THREADS = "400" } },
+      "will not start 400 threads"
+    )
   end)
 end)
 
@@ -142,7 +155,10 @@ describe("the environment", function()
 
   it("is named when it is wrong", function()
     contains(lua(COMPUTE, { KOKKOS_NUM_THREADS = "abc" }), "KOKKOS_NUM_THREADS is 'abc', not a whole number")
-    contains(lua(COMPUTE, { KOKKOS_TOOLS_LIBS = "/no/tool.so" }), "KOKKOS_TOOLS_LIBS names a tool that cannot be loaded")
+    contains(
+      lua(COMPUTE, { KOKKOS_TOOLS_LIBS = "/no/tool.so" }),
+      "KOKKOS_TOOLS_LIBS names a tool that cannot be loaded"
+    )
     contains(lua(COMPUTE, { KK_SIMD = "mmx" }), "KK_SIMD is 'mmx'")
   end)
 
@@ -158,18 +174,26 @@ describe("the environment", function()
 
   it("can cap the vector instructions, and the kernels stay right", function()
     for _, simd in ipairs { "baseline", "avx2" } do
-      local result = shell.run { support.root .. "/scripts/test", "--filter=#serial.*#vectors", env = { KK_SIMD = simd, KK_REQUIRE_CUDA = false } }
+      local result = shell.run {
+        support.root .. "/scripts/test",
+        "--filter=#serial.*#vectors",
+        env = { KK_SIMD = simd, KK_REQUIRE_CUDA = false },
+      }
       assert.matches("\n2%d passed, 0 failed", result.out)
     end
   end)
 end)
 
 describe("without a usable GPU", function()
-  local REPORT = "print(kk.from{1, 2}:sum(), kk.from{1}.space, #kk.spaces(), pcall(kk.from, {1}, {space = 'cuda'}))"
+  local REPORT =
+    "print(kk.from{1, 2}:sum(), kk.from{1}.space, #kk.spaces(), pcall(kk.from, {1}, {space = 'cuda'}))"
   local built = kk.configuration():find "no CUDA engine" == nil
 
   local function mock(env)
-    return support.with({ LD_LIBRARY_PATH = shell.helpers .. "/mock_driver:" .. (os.getenv "LD_LIBRARY_PATH" or "") }, env)
+    return support.with(
+      { LD_LIBRARY_PATH = shell.helpers .. "/mock_driver:" .. (os.getenv "LD_LIBRARY_PATH" or "") },
+      env
+    )
   end
 
   local function works_and_explains(reason, env)
@@ -185,7 +209,10 @@ describe("without a usable GPU", function()
   for name, case in pairs {
     ["the driver is a stub"] = { "the toolkit's stub", { MOCK_INIT_ERROR = "34" } },
     ["the driver fails"] = { "CUDA driver error 999", { MOCK_INIT_ERROR = "999" } },
-    ["the driver is too old"] = { "the driver supports CUDA 9, and this build needs", { MOCK_VERSION = "9020" } },
+    ["the driver is too old"] = {
+      "the driver supports CUDA 9, and this build needs",
+      { MOCK_VERSION = "9020" },
+    },
     ["the build lacks the GPU"] = { "Mock GPU is sm_35, and this build is for sm_", {} },
     ["the GPU's id is too high"] = { "there is no GPU 2", { KOKKOS_DEVICE_ID = "2" } },
   } do
@@ -203,7 +230,8 @@ describe("without a usable GPU", function()
     end
     local env = mock { MOCK_ARCHITECTURE = lua(REPORT, mock {}):match "is for sm_(%d+)" }
     works_and_explains("the mock is busy", env)
-    local choose = "kk.spaces() kk.initialize{device = 1, space = 'serial'} print(pcall(kk.initialize, {device = 0}))"
+    local choose =
+      "kk.spaces() kk.initialize{device = 1, space = 'serial'} print(pcall(kk.initialize, {device = 0}))"
     contains(lua(choose, env), "device=0 conflicts with GPU 1")
   end)
 end)

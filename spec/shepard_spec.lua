@@ -18,7 +18,8 @@ end
 
 support.on_each_space("kk.shepard", function(space, there)
   local function shepard(samples, values, queries, options)
-    return kk.shepard(kk.from(samples, there), kk.from(values, there), kk.from(queries, there), options):totable()
+    return kk.shepard(kk.from(samples, there), kk.from(values, there), kk.from(queries, there), options)
+      :totable()
   end
 
   -- Compares every `step`th query. The values must lie within -1 to 1.
@@ -42,7 +43,8 @@ support.on_each_space("kk.shepard", function(space, there)
     for _, kind in ipairs(points.flat_kinds) do
       it(("agrees with long double in %s on %s points #vectors"):format(dtype, kind), function()
         for dimensions = 1, 3 do
-          local samples, values, queries = points[kind](203, dimensions), random_values(203), points[kind](21, dimensions)
+          local samples, values, queries =
+            points[kind](203, dimensions), random_values(203), points[kind](21, dimensions)
           for _, power in ipairs { 0, 0.3, 1, 2, 2.5, 3, 8, 30, 100 } do
             compare(dtype, samples, values, queries, { power = power })
           end
@@ -51,14 +53,23 @@ support.on_each_space("kk.shepard", function(space, there)
     end
 
     for _, kind in ipairs(points.sphere_kinds) do
-      it(("agrees with long double in %s on the sphere, on %s points #vectors"):format(dtype, kind), function()
-        local samples, values, queries = points[kind](101), random_values(101), points[kind](15)
-        local opposite = { -samples[1][1], samples[1][2] - (samples[1][2] > 0 and 180 or -180) }
-        table.move({ samples[2], opposite }, 1, 2, 16, queries)
-        for _, options in ipairs { {}, { power = 1 }, { power = 2.5 }, { k = 7 }, { radius = 3000, power = 3 } } do
-          compare(dtype, samples, values, queries, with(options, { metric = "latlon" }))
+      it(
+        ("agrees with long double in %s on the sphere, on %s points #vectors"):format(dtype, kind),
+        function()
+          local samples, values, queries = points[kind](101), random_values(101), points[kind](15)
+          local opposite = { -samples[1][1], samples[1][2] - (samples[1][2] > 0 and 180 or -180) }
+          table.move({ samples[2], opposite }, 1, 2, 16, queries)
+          for _, options in ipairs {
+            {},
+            { power = 1 },
+            { power = 2.5 },
+            { k = 7 },
+            { radius = 3000, power = 3 },
+          } do
+            compare(dtype, samples, values, queries, with(options, { metric = "latlon" }))
+          end
         end
-      end)
+      )
     end
 
     it(("keeps its accuracy in %s over many samples, and many queries #vectors"):format(dtype), function()
@@ -106,7 +117,10 @@ support.on_each_space("kk.shepard", function(space, there)
 
   it("survives high powers, and extreme coordinates and values #vectors", function()
     for _, method in ipairs(METHODS) do
-      assert.same({ 2 }, shepard({ { 0, 0 }, { 10000, 0 } }, { 1, 3 }, { { 5000, 0 } }, with(method, { power = 100 })))
+      assert.same(
+        { 2 },
+        shepard({ { 0, 0 }, { 10000, 0 } }, { 1, 3 }, { { 5000, 0 } }, with(method, { power = 100 }))
+      )
       for _, unit in ipairs { 1e-310, 1e-200, 1e200, 1e298 } do
         near({ 12 }, shepard({ { unit }, { -2 * unit } }, { 10, 20 }, { { 0 } }, method), 1e-11)
       end
@@ -121,13 +135,25 @@ support.on_each_space("kk.shepard", function(space, there)
     local samples, values = { { 9, 0 }, { 1, 0 }, { 2, 0 } }, { 99, 10, 20 }
     for _, order in ipairs { { 1, 2, 3 }, { 1, 3, 2 }, { 2, 1, 3 }, { 2, 3, 1 }, { 3, 1, 2 }, { 3, 2, 1 } } do
       local a, b, c = table.unpack(order)
-      assert.same({ 12 }, shepard({ samples[a], samples[b], samples[c] }, { values[a], values[b], values[c] }, { { 0, 0 } }, { k = 2 }))
+      assert.same(
+        { 12 },
+        shepard(
+          { samples[a], samples[b], samples[c] },
+          { values[a], values[b], values[c] },
+          { { 0, 0 } },
+          { k = 2 }
+        )
+      )
     end
   end)
 
   it("keeps the small differences of large coordinates", function()
     for _, method in ipairs(METHODS) do
-      near({ 2 }, shepard({ { 0, 5677601.1 }, { 0, 5677601.4 } }, { 0, 10 }, { { 0, 5677601.2 } }, method), 1e-6)
+      near(
+        { 2 },
+        shepard({ { 0, 5677601.1 }, { 0, 5677601.4 } }, { 0, 10 }, { { 0, 5677601.2 } }, method),
+        1e-6
+      )
     end
   end)
 
@@ -143,17 +169,38 @@ support.on_each_space("kk.shepard", function(space, there)
 
   it("takes columns of one strided table", function()
     local rows = kk.from({ { 0, 0, 10 }, { 3, 0, 20 } }, with(there, { layout = "left" }))
-    local result = kk.shepard(rows:subview(kk.ALL, { 1, 2 }), rows:subview(kk.ALL, 3), kk.from({ { 1, 0 } }, there))
+    local result =
+      kk.shepard(rows:subview(kk.ALL, { 1, 2 }), rows:subview(kk.ALL, 3), kk.from({ { 1, 0 } }, there))
     near(12, result[1], 1e-13)
   end)
 
   it("refuses wrong arguments", function()
-    raises("values must have shape [2], one for each of the points, not [1]", shepard, { { 0 }, { 1 } }, { 1 }, { { 0 } })
+    raises(
+      "values must have shape [2], one for each of the points, not [1]",
+      shepard,
+      { { 0 }, { 1 } },
+      { 1 },
+      { { 0 } }
+    )
     raises("values row 2 is infinite", shepard, { { 0 }, { 1 } }, { 1, math.huge }, { { 0 } })
     raises("queries row 1: coordinate 1 is NaN", shepard, { { 0 } }, { 1 }, { { NAN } })
     raises("columns may be swapped", shepard, { { 0, 0 } }, { 1 }, { { 95, 0 } }, { metric = "latlon" })
-    raises("power must be a number of 0 or more, not -1", shepard, { { 0 } }, { 1 }, { { 0 } }, { power = -1 })
-    raises("min_points must be an integer of 1 or more", shepard, { { 0 } }, { 1 }, { { 0 } }, { min_points = 0 })
+    raises(
+      "power must be a number of 0 or more, not -1",
+      shepard,
+      { { 0 } },
+      { 1 },
+      { { 0 } },
+      { power = -1 }
+    )
+    raises(
+      "min_points must be an integer of 1 or more",
+      shepard,
+      { { 0 } },
+      { 1 },
+      { { 0 } },
+      { min_points = 0 }
+    )
     raises("metric must be euclidean or latlon", shepard, { { 0 } }, { 1 }, { { 0 } }, { metric = "l1" })
   end)
 

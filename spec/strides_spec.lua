@@ -164,7 +164,8 @@ support.on_each_space("strided views", function(space, there)
       for d = #shape, 1, -1 do
         for i = 0, 23 do
           local at_end = i // inner % shape[d] == shape[d] - 1
-          possible = possible and (at_end or values[i + 1 + inner] - values[i + 1] == values[1 + inner] - values[1])
+          possible = possible
+            and (at_end or values[i + 1 + inner] - values[i + 1] == values[1 + inner] - values[1])
         end
         inner = inner * shape[d]
       end

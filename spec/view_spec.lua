@@ -17,7 +17,7 @@ support.on_each_space("a new view", function(space, there)
   end)
 
   it("describes itself", function()
-    local v = kk.view("int16", { 2, 3.0, 4 }, with(there, { label = "a \"b\" %s" }))
+    local v = kk.view("int16", { 2, 3.0, 4 }, with(there, { label = 'a "b" %s' }))
     assert.same({ "int16", { 2, 3, 4 }, 3, 24, space }, { v.dtype, v.shape, v.rank, v.size, v.space })
     assert.same({ 'a "b" %s', "right", 2, 3 }, { v.label, v.layout, #v, v:extent(2) })
     assert.same({ 12, 4, 1 }, { v:stride(1), v:stride(2), v:stride(3) })
@@ -53,7 +53,13 @@ support.on_each_space("a new view", function(space, there)
   end)
 
   it("is refused quickly when it cannot exist, and the next one works", function()
-    raises("kk.view: shape [4294967296, 4294967296] is too large", kk.view, "int8", { 1 << 32, 1 << 32 }, there)
+    raises(
+      "kk.view: shape [4294967296, 4294967296] is too large",
+      kk.view,
+      "int8",
+      { 1 << 32, 1 << 32 },
+      there
+    )
     raises("too large", kk.view, "float64", { 0, 1 << 62, 1 << 62 }, there)
     raises("shape's extent 2 must be an integer of 0 or more, not -1", kk.view, "int8", { 1, -1 }, there)
     raises("not 1.5", kk.view, "int8", 1.5, there)
@@ -236,7 +242,10 @@ support.on_each_space("tostring", function(space, there)
   it("shows dtype, shape, space and values", function()
     local v = kk.from({ { 1, 2.5 }, { -30, 0 / 0 } }, with(there, { label = "m" }))
     assert.equal('view "m" float64 [2, 2] on ' .. space .. "\n[[  1.0   2.5]\n [-30.0   nan]]", tostring(v))
-    assert.matches("\n%[18446744073709551615%]$", tostring(kk.from({ -1 }, with(there, { dtype = "uint64" }))))
+    assert.matches(
+      "\n%[18446744073709551615%]$",
+      tostring(kk.from({ -1 }, with(there, { dtype = "uint64" })))
+    )
     assert.matches("bool %[%] on %a+\ntrue$", tostring(kk.from(true, there)))
     assert.matches("\n%[%]$", tostring(kk.view("int8", { 1 << 40, 0 }, there)))
     v:close()

@@ -190,8 +190,8 @@ template <class Geometry, class Task> struct SearchKernel {
       task.begin(packet.collector[lane], base + lane, packet.query[lane]);
     });
     packet.search(lanes, stop);
-    for_lanes(lanes, [&](int lane)
-                             KK_INLINED { task.end(packet.collector[lane], packet.query[lane]); });
+    for_lanes(lanes,
+              [&](int lane) KK_INLINED { task.end(packet.collector[lane], packet.query[lane]); });
   }
 };
 

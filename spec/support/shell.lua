@@ -28,13 +28,19 @@ end
 function shell.run(command)
   local words = { "timeout -s KILL 120 env" }
   for name, value in pairs(command.env or {}) do
-    table.insert(words, value and #words + 1 or 2, value and shell.quote(name .. "=" .. value) or "-u " .. name)
+    table.insert(
+      words,
+      value and #words + 1 or 2,
+      value and shell.quote(name .. "=" .. value) or "-u " .. name
+    )
   end
   for _, word in ipairs(command) do
     words[#words + 1] = shell.quote(word)
   end
   local input, errors = shell.temporary_file(command.input or ""), shell.temporary_name()
-  local pipe = assert(io.popen(("%s <%s 2>%s"):format(table.concat(words, " "), shell.quote(input), shell.quote(errors))))
+  local pipe = assert(
+    io.popen(("%s <%s 2>%s"):format(table.concat(words, " "), shell.quote(input), shell.quote(errors)))
+  )
   local out = pipe:read "a"
   local _, _, code = pipe:close()
   return { out = out, err = support.read_file(errors), code = code }
