@@ -12,7 +12,7 @@
 #define KK_ANYWHERE __host__ __device__ __forceinline__
 #define KK_LAMBDA [=] __device__
 #define KK_INLINED
-#define KK_TABLE __device__ const
+#define KK_TABLE static __device__ const
 #define KK_UNROLL _Pragma("unroll")
 #define KK_NO_UNROLL _Pragma("unroll 1")
 #else

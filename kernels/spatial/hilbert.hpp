@@ -43,10 +43,8 @@ template <int dimensions> struct HilbertSteps {
   }
 };
 
-namespace {
 KK_TABLE HilbertSteps<2> hilbert_plane{};
 KK_TABLE HilbertSteps<3> hilbert_volume{};
-} // namespace
 
 template <int dimensions> constexpr int hilbert_bits = 32 / dimensions *dimensions;
 

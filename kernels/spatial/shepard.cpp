@@ -44,17 +44,17 @@ Scratch<double> drop_missing(const Call &call, kk_shepard_job &job) {
 
 } // namespace detail
 
-void shepard(const Call &call, const kk_shepard_job *given) {
-  kk_shepard_job job = *given;
+void shepard(const Call &call, const kk_shepard_job *job) {
+  kk_shepard_job own = *job;
   Scratch<double> samples;
-  if (job.values.survey.nan_count > 0)
-    samples = detail::drop_missing(call, job);
-  if (job.within.k >= job.points.array.shape[0])
-    job.within.k = 0;
-  if (job.within.k == 0 && job.within.radius == infinity)
-    shepard_all_pairs(call, job);
+  if (own.values.survey.nan_count > 0)
+    samples = detail::drop_missing(call, own);
+  if (own.within.k >= own.points.array.shape[0])
+    own.within.k = 0;
+  if (own.within.k == 0 && own.within.radius == infinity)
+    shepard_all_pairs(call, own);
   else
-    shepard_indexed(call, job);
+    shepard_indexed(call, own);
 }
 
 } // namespace kk

@@ -30,7 +30,7 @@ step() {
   kill "$ticker" 2>/dev/null || true
   wait "$ticker" 2>/dev/null || true
   printf ' %d s\n' $((SECONDS - started)) >&2
-  ((status == 0)) || tail -n 40 "$log" >&2
+  ((status == 0)) || tail -n 100 "$log" >&2
   rm -f "$log"
   ((status == 0)) || die "failed: $description"
 }

@@ -203,9 +203,11 @@ static int sleep_for(lua_State *L) {
   double left = kk_check_non_negative(&frame, 1, "seconds");
   if (isinf(left))
     kk_refuse(&frame, 1, "seconds", "finite");
-  for (const double end = now() + left; left > 0; left = end - now()) {
+  const double end = now() + left;
+  while (left > 0) {
     nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * fmin(left, 0.1))}, NULL);
     kk_check(&frame, kk_proceed(&frame.call));
+    left = end - now();
   }
   return 0;
 }

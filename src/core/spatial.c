@@ -66,7 +66,7 @@ static bool check_same_dimension(const kk_call *call, const kk_view *points,
 
 static bool refuse_row(const kk_call *call, const char *name, const kk_view *view, int64_t row,
                        const double *limits) {
-  for (int column = 0; column < view->shape.extent[1]; column++) {
+  for (int column = 0; column < KK_MAX_DIMENSIONS && column < view->shape.extent[1]; column++) {
     kk_element element;
     if (!kk_view_load(call, view, row * view->stride[0] + column * view->stride[1], &element))
       return false;
