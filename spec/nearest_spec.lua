@@ -222,6 +222,11 @@ support.on_each_space("kk.nearest", function(space, there)
       { { 0, 0 } },
       { queries = kk.from({ { 0, 0 / 0 } }, there) }
     )
+    raises(
+      "points row 3: a coordinate is over 1e285 times",
+      nearest,
+      { { 0.003 }, { 0.0031 }, { -1.797e308 } }
+    )
     local many = kk.view("float32", { 200000, 3 }, there)
     many:set(150001, 3, math.huge)
     many:set(199999, 1, 0 / 0)

@@ -94,6 +94,15 @@ describe("the runtime", function()
     assert.equal("true\ttrue\tfalse\ttrue\nfalse\tfalse\t0\n2.0\n", out)
   end)
 
+  it("keeps a wrapped view's owner when the owner's space is finalized", function()
+    local out = lua [[
+      local owner = kk.view("int8", 1e7, { space = "serial" }):fill(1)
+      local wrapped = kk.wrap(owner:pointer(), "int8", 1e7, { space = "openmp", owner = owner })
+      kk.finalize "serial"
+      print(wrapped:sum())]]
+    assert.equal("10000000\n", out)
+  end)
+
   it("finalizes one space alone", function()
     local out = lua [[
       local serial = kk.from({ 1 }, { space = "serial" })

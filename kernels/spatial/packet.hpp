@@ -45,9 +45,13 @@ template <class Comparison> KK_KERNEL uint32_t bits_of(Comparison passed) {
 constexpr int wide_size = sizeof(Wide) / sizeof(double);
 
 KK_KERNEL Wide load_wide(const double *from) {
+#ifdef __CUDACC__
+  return *from; // memcpy would load byte by byte
+#else
   Wide loaded;
-  memcpy(&loaded, from, sizeof loaded);
+  std::memcpy(&loaded, from, sizeof loaded);
   return loaded;
+#endif
 }
 
 template <class Body> KK_KERNEL void for_lanes(uint32_t lanes, const Body &body) {

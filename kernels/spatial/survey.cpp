@@ -7,14 +7,19 @@ namespace kk {
 namespace {
 
 struct Findings {
-  kk_survey survey = {
-      {infinity, infinity, infinity}, {-infinity, -infinity, -infinity}, INT64_MAX, INT64_MAX, 0};
+  kk_survey survey = {{infinity, infinity, infinity},
+                      {-infinity, -infinity, -infinity},
+                      infinity,
+                      INT64_MAX,
+                      INT64_MAX,
+                      0};
 
   KK_ANYWHERE void join(const Findings &other) {
     for (int d = 0; d < KK_MAX_DIMENSIONS; d++) {
       survey.low[d] = lesser(survey.low[d], other.survey.low[d]);
       survey.high[d] = greater(survey.high[d], other.survey.high[d]);
     }
+    survey.smallest = lesser(survey.smallest, other.survey.smallest);
     survey.first_nan = lesser(survey.first_nan, other.survey.first_nan);
     survey.first_outside = lesser(survey.first_outside, other.survey.first_outside);
     survey.nan_count += other.survey.nan_count;
@@ -34,6 +39,7 @@ struct Survey {
         if (fabs(value) <= limits[d]) {
           found.low[d] = lesser(found.low[d], value);
           found.high[d] = greater(found.high[d], value);
+          found.smallest = lesser(found.smallest, value == 0 ? infinity : fabs(value));
         } else if (std::isnan(value)) {
           found.first_nan = lesser(found.first_nan, row);
           found.nan_count++;

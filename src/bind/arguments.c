@@ -111,6 +111,17 @@ kk_dtype kk_check_dtype(const kk_frame *frame, int index) {
   return (kk_dtype)kk_check_choice(frame, index, "dtype", kk_dtype_names);
 }
 
+lua_Unsigned kk_check_list(const kk_frame *frame, int index, const char *what) {
+  lua_State *L = frame->L;
+  const lua_Unsigned length = lua_rawlen(L, index);
+  index = lua_absindex(L, index);
+  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
+    if (!lua_isinteger(L, -2) || (lua_Unsigned)lua_tointeger(L, -2) - 1 >= length)
+      kk_raise(frame, "%s must be a plain list, but it has the key %s", what,
+               kk_value_phrase(L, -2).text);
+  return length;
+}
+
 kk_shape kk_check_shape(const kk_frame *frame, int index) {
   lua_State *L = frame->L;
   if (lua_type(L, index) == LUA_TNUMBER)
@@ -120,10 +131,7 @@ kk_shape kk_check_shape(const kk_frame *frame, int index) {
   const lua_Unsigned rank = lua_rawlen(L, index);
   if (rank > KK_MAX_RANK)
     kk_raise(frame, "shape has rank %llu, and the limit is %d", rank, KK_MAX_RANK);
-  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
-    if (!lua_isinteger(L, -2) || (lua_Unsigned)lua_tointeger(L, -2) - 1 >= rank)
-      kk_raise(frame, "shape must be a plain list of extents, but it has the key %s",
-               kk_value_phrase(L, -2).text);
+  kk_check_list(frame, index, "shape");
   kk_shape shape = {.rank = (int)rank};
   for (int d = 0; d < shape.rank; d++) {
     char what[] = "shape's extent 1";

@@ -20,6 +20,9 @@ const char *kk_check_text(const kk_frame *frame, int index, const char *what);
 // `names` ends with NULL.
 int kk_check_choice(const kk_frame *frame, int index, const char *what, const char *const *names);
 
+// The table at `index` must have no keys but 1 to its length, which this gives.
+lua_Unsigned kk_check_list(const kk_frame *frame, int index, const char *what);
+
 kk_space kk_check_space(const kk_frame *frame, int index);
 kk_dtype kk_check_dtype(const kk_frame *frame, int index);
 kk_shape kk_check_shape(const kk_frame *frame, int index);

@@ -23,8 +23,7 @@ void kk_begin(kk_frame *frame, lua_State *L, const char *name, int arguments) {
   frame->L = L;
   frame->name = name;
   frame->state = lua_touserdata(L, lua_upvalueindex(1));
-  // Not the main thread's: a coroutine runs on after Ctrl-C, and its next long call should stop.
-  frame->hook = lua_gethook(L);
+  frame->hook = lua_gethook(frame->state->main_thread);
   frame->call = (kk_call){KK_SERIAL, &frame->status, {interrupt_is_pending, frame}};
   frame->status.code = KK_OK;
   if (arguments != KK_ANY_ARGUMENTS)

@@ -8,7 +8,7 @@ typedef struct {
   lua_State *L;
   const char *name;
   kk_state *state;
-  lua_Hook hook; // when the call began
+  lua_Hook hook; // the main thread's, when the call began
   kk_call call;
   kk_status status;
 } kk_frame;

@@ -38,7 +38,7 @@ static void apply_options(kk_frame *frame) {
 
 static int configure(lua_State *L) {
   kk_frame frame;
-  kk_begin(&frame, L, "options", 1);
+  kk_begin(&frame, L, "a flag is wrong", 1);
   apply_options(&frame);
   return 0;
 }

@@ -57,13 +57,17 @@ static int wrap(lua_State *L) {
   construction made = {.plan.dtype = kk_check_dtype(&frame, 2), .memory = lua_touserdata(L, 1)};
   made.plan.shape = kk_check_shape(&frame, 3);
   kk_check_options(&frame, 4, (const char *const[]){"space", "owner", "label", "layout", NULL});
-  const int result = construct(&frame, 4, run_wrap, &made);
   const int owner = kk_option(&frame, 4, "owner");
-  // A view of our own on an owner's memory outlasts the owner's :close().
-  if (owner && kk_is_open_view(L, owner))
-    kk_push_derived(&frame, owner);
-  if (owner)
+  const int result = construct(&frame, 4, run_wrap, &made);
+  if (owner && kk_is_view(L, owner)) {
+    // Holding the memory itself outlasts both the owner's :close() and kk.finalize of its space.
+    made.result->buffer->lender = kk_check_view(&frame, owner, "owner")->buffer;
+    kk_buffer_retain(made.result->buffer->lender);
+    kk_share_owner(L, owner);
+  } else if (owner) {
+    lua_pushvalue(L, owner);
     kk_set_owner(L, result);
+  }
   lua_settop(L, result);
   return 1;
 }
@@ -87,6 +91,22 @@ static kk_phrase position_phrase(const table_reader *reader, int depth) {
       snprintf(phrase.text + length, sizeof phrase.text - length, ": ");
   }
   return phrase;
+}
+
+// In a plain list nothing follows the last element, but for the `n` that table.pack adds.
+static void check_no_stray_keys(const table_reader *reader, int depth, int64_t extent) {
+  lua_State *L = reader->frame->L;
+  extent ? lua_pushinteger(L, extent) : lua_pushnil(L);
+  while (lua_next(L, -2)) {
+    lua_pop(L, 1);
+    const bool belongs = lua_isinteger(L, -1)
+                             ? 1 <= lua_tointeger(L, -1) && lua_tointeger(L, -1) <= extent
+                             : lua_type(L, -1) == LUA_TSTRING && !strcmp(lua_tostring(L, -1), "n");
+    if (!belongs)
+      kk_raise(reader->frame,
+               "%sexpected a plain list, but it has length %" PRId64 " and the key %s",
+               position_phrase(reader, depth).text, extent, kk_value_phrase(L, -1).text);
+  }
 }
 
 // Reads the value on top of the stack, and pops it. Recurses at most KK_MAX_RANK deep.
@@ -114,16 +134,8 @@ static void read_nested(table_reader *reader, int depth) {
       lua_rawgeti(L, -1, i);
       read_nested(reader, depth + 1);
     }
-    // In a plain list nothing follows the last element; in one with holes or names, something does.
-    extent ? lua_pushinteger(L, extent) : lua_pushnil(L);
-    while (lua_next(L, -2)) {
-      lua_pop(L, 1);
-      const bool beyond = lua_isinteger(L, -1) && lua_tointeger(L, -1) > extent;
-      if (beyond || extent == 0)
-        kk_raise(reader->frame,
-                 "%sexpected a list with no holes, but it has length %" PRId64 " and the key %s",
-                 position_phrase(reader, depth).text, extent, kk_value_phrase(L, -1).text);
-    }
+    check_no_stray_keys(reader, depth, extent);
+    kk_check(reader->frame, kk_proceed(&reader->frame->call));
   }
   lua_pop(L, 1);
 }

@@ -44,7 +44,8 @@ static const char *push_nested(lua_State *L, const kk_view *view, int depth, con
 
 static int totable(lua_State *L) {
   kk_frame frame;
-  kk_begin(&frame, L, "v:totable", 1);
+  kk_begin(&frame, L, "v:totable", 2);
+  kk_check_options(&frame, 2, kk_no_options);
   const kk_view *view = kk_check_view(&frame, 1, "self");
   double values = 1, bytes = (double)kk_view_bytes(view);
   for (int d = 0; d < view->shape.rank && values > 0; d++) {
@@ -60,7 +61,8 @@ static int totable(lua_State *L) {
 
 static int bytes(lua_State *L) {
   kk_frame frame;
-  kk_begin(&frame, L, "v:bytes", 1);
+  kk_begin(&frame, L, "v:bytes", 2);
+  kk_check_options(&frame, 2, kk_no_options);
   const kk_view *view = kk_check_view(&frame, 1, "self");
   const bool direct = kk_view_on_host(view) && kk_view_is_dense(view, KK_LAYOUT_RIGHT);
   kk_reserve(&frame, (double)kk_view_bytes(view) * (direct ? 1 : 2));

@@ -30,7 +30,7 @@ static lua_Integer range_part(const kk_frame *frame, int range, int part, const 
 
 // As in a numeric `for`, a range may be empty and its step negative.
 static void apply_range(const kk_frame *frame, int range, kk_view *view, int d) {
-  const lua_Unsigned parts = lua_rawlen(frame->L, range);
+  const lua_Unsigned parts = kk_check_list(frame, range, "a range");
   if (parts < 2 || parts > 3)
     kk_raise(frame, "the range for dimension %d must be {first, last} or {first, last, step}",
              d + 1);
@@ -99,7 +99,8 @@ static int transpose(lua_State *L) {
 
 static int reinterpret(lua_State *L) {
   kk_frame frame;
-  kk_begin(&frame, L, "v:reinterpret", 2);
+  kk_begin(&frame, L, "v:reinterpret", 3);
+  kk_check_options(&frame, 3, kk_no_options);
   kk_view *view = kk_push_derived(&frame, 1);
   kk_check(&frame, kk_view_reinterpret(view, kk_check_dtype(&frame, 2), &frame.status));
   return 1;

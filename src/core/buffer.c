@@ -72,9 +72,11 @@ kk_buffer *kk_buffer_allocate(const kk_call *call, size_t bytes, const char *lab
 void kk_buffer_retain(kk_buffer *buffer) { buffer->references++; }
 
 void kk_buffer_release(kk_buffer *buffer) {
-  if (!buffer || atomic_fetch_sub(&buffer->references, 1) != 1)
-    return;
-  if (buffer->deleter)
-    buffer->deleter(buffer);
-  free(buffer);
+  while (buffer && atomic_fetch_sub(&buffer->references, 1) == 1) {
+    kk_buffer *lender = buffer->lender;
+    if (buffer->deleter)
+      buffer->deleter(buffer);
+    free(buffer);
+    buffer = lender;
+  }
 }

@@ -62,6 +62,7 @@ typedef enum { KK_EUCLIDEAN, KK_LATLON } kk_metric;
 typedef struct {
   double low[KK_MAX_DIMENSIONS];
   double high[KK_MAX_DIMENSIONS];
+  double smallest;       // magnitude, zero aside
   int64_t first_nan;     // a row, or INT64_MAX
   int64_t first_outside; // a row with a number beyond its column's limit, or INT64_MAX
   int64_t nan_count;

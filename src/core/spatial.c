@@ -41,7 +41,11 @@ static bool check_point_shape(const kk_call *call, const char *name, const kk_vi
                               kk_metric metric) {
   if (is_empty_list(view))
     return true;
-  int64_t columns = view->shape.rank == 2 ? view->shape.extent[1] : 0;
+  if (view->shape.rank != 2)
+    return kk_fail(call->status, KK_INVALID,
+                   "%s must have shape [n, d], a row for each point, not %s (see :reshape())", name,
+                   kk_shape_phrase(&view->shape).text);
+  const int64_t columns = view->shape.extent[1];
   if (metric == KK_LATLON && columns != 2)
     return kk_fail(call->status, KK_INVALID,
                    "%s must have shape [n, 2], latitude and longitude, not %s", name,
@@ -94,6 +98,29 @@ static bool survey_points(const kk_call *call, const char *name, const kk_view *
   return row == INT64_MAX || refuse_row(call, name, view, row, limits);
 }
 
+// Distances are compared as squares under one scale, which cannot serve both ends of a double's
+// range. Such a mix is nearly always a no-data value among real coordinates.
+static bool check_magnitudes(const kk_call *call, const char *name, const kk_surveyed *table,
+                             const kk_surveyed *other) {
+  const double limit = fmax(1e150, 1e285 * fmin(table->survey.smallest, other->survey.smallest));
+  bool within = true;
+  for (int d = 0; d < KK_MAX_DIMENSIONS; d++)
+    within &= -table->survey.low[d] <= limit && table->survey.high[d] <= limit;
+  kk_surveyed again = *table;
+  return within ||
+         (KK_ENGINE(call, survey, ((const double[]){limit, limit, limit}), &again) &&
+          kk_fail(call->status, KK_INVALID,
+                  "%s row %" PRId64 ": a coordinate is over 1e285 times as large as another, so "
+                  "distances would be lost (is it a no-data value?)",
+                  name, again.survey.first_outside + 1));
+}
+
+static bool check_joint_range(const kk_call *call, const kk_surveyed *points,
+                              const kk_surveyed *queries) {
+  return check_magnitudes(call, "points", points, queries) &&
+         check_magnitudes(call, "queries", queries, points);
+}
+
 static bool survey_values(const kk_call *call, const kk_view *view, kk_surveyed *table) {
   table->array = kk_view_array(view);
   return KK_ENGINE(call, survey, finite_limits, table) &&
@@ -135,7 +162,8 @@ bool kk_nearest(const kk_call *outer, const kk_nearest_request *request, kk_view
       !survey_points(&call, "points", points, metric, &job.points))
     return false;
   job.queries = job.points;
-  if (request->queries && !survey_points(&call, "queries", queries, metric, &job.queries))
+  if ((request->queries && !survey_points(&call, "queries", queries, metric, &job.queries)) ||
+      !check_joint_range(&call, &job.points, &job.queries))
     return false;
 
   *distances = *indices = (kk_view){0};
@@ -176,6 +204,7 @@ bool kk_shepard(const kk_call *outer, const kk_shepard_request *request, kk_view
       !check_same_dimension(&call, points, queries) || !check_value_shape(&call, points, values) ||
       !survey_points(&call, "points", points, metric, &job.points) ||
       !survey_points(&call, "queries", queries, metric, &job.queries) ||
+      !check_joint_range(&call, &job.points, &job.queries) ||
       !survey_values(&call, values, &job.values) ||
       !create_result(&call, dtype, rows_of(queries), 0, "interpolated", result, &job.result))
     return false;
