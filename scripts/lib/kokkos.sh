@@ -54,14 +54,14 @@ known_architecture() {
 
 # build_cuda_kokkos PREFIX ARCHITECTURES (ascending, with commas)
 build_cuda_kokkos() {
-  local prefix=$1 architectures family number architecture targets=
-  IFS=, read -ra architectures <<<"$2"
-  read -r family number < <(known_architecture "${architectures[0]}")
+  local prefix=$1 wanted family number architecture targets=
+  IFS=, read -ra wanted <<<"$2"
+  read -r family number < <(known_architecture "${wanted[0]}")
   [[ $family ]] || {
-    echo "sm_${architectures[0]} is too old: the oldest GPUs supported are sm_70"
+    echo "sm_${wanted[0]} is too old: the oldest GPUs supported are sm_70"
     return 1
   }
-  for architecture in "${architectures[@]}"; do
+  for architecture in "${wanted[@]}"; do
     targets+=" -gencode=arch=compute_$architecture,code=sm_$architecture"
   done
   # nvcc_wrapper splits arguments at spaces, which the checkout's path may hold.
