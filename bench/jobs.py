@@ -167,4 +167,4 @@ def latency(ours: Ours, _: Peers) -> Iterator[Row]:
     yield Row('require "kokkos"', statistics.median(times), "the limit", 0.01, 1)
 
 
-JOBS = {job.__name__: job for job in (shepard, powers, nearest, queries, clusters, lines, latency)}
+BUILT_IN = (shepard, powers, nearest, queries, clusters, lines, latency)

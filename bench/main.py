@@ -7,9 +7,11 @@ import sys
 from pathlib import Path
 
 from harness import Ours, Row
-from jobs import JOBS
+from jobs import BUILT_IN
+from kernel_jobs import first_call, kernels
 from peers import Peers
 
+JOBS = {job.__name__: job for job in (*BUILT_IN, kernels, first_call)}
 LAYOUT = "{:<48}{:>11}  {:<16}{:>11}{:>9}{:>7}{:>6}  {}"
 
 

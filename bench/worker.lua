@@ -1,10 +1,11 @@
--- Times one expression for the benchmark. Prints the median, and saves what the expression gives.
+-- Times one expression for the benchmark. Prints the median, and saves what the expression gives:
+-- views, numbers, or a function that gives a view which the job wrote in place.
 --
 -- usage: kkrun worker.lua FOLDER EXPRESSION NAME:DTYPE:EXTENT[,EXTENT]...
 local kk = require "kokkos"
 
 local folder, expression = arg[1], arg[2]
-local names = { kk = kk }
+local names = { kk = kk, kernels = dofile((arg[0]:gsub("worker%.lua$", "kernels.lua"))) }
 for i = 3, #arg do
   local name, dtype, extents = arg[i]:match "^(.-):(.-):(.*)$"
   local shape = {}
@@ -20,7 +21,7 @@ local job = assert(load("return " .. expression, "=expression", "t", names))
 local times, results, spent = {}, {}, 0
 for run = -1, 25 do
   for _, result in ipairs(results) do
-    if not math.type(result) then
+    if type(result) ~= "number" and type(result) ~= "function" then
       result:close()
     end
   end
@@ -38,7 +39,9 @@ table.sort(times)
 print(times[(#times + 1) // 2])
 
 for i, result in ipairs(results) do
-  local view = math.type(result) and kk.from({ result }, { dtype = "int64" }) or result
+  local view = type(result) == "number" and kk.from { result }
+    or type(result) == "function" and result()
+    or result
   local file <close> = assert(io.open(("%s/result%d"):format(folder, i), "wb"))
   assert(file:write(view:bytes()))
   print(view.dtype, table.concat(view.shape, ","))

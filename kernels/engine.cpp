@@ -64,6 +64,7 @@ kk_engine make_table() {
   table.copy = guarded<copy>;
   table.convert = guarded<convert>;
   table.sum = guarded<sum>;
+  table.scan = guarded<scan>;
   table.survey = guarded<survey>;
   table.nearest = guarded<nearest>;
   table.shepard = guarded<shepard>;

@@ -18,6 +18,7 @@ void fill(const Call &call, const kk_array *to, kk_element value);
 void copy(const Call &call, const kk_array *to, const kk_array *from);
 void convert(const Call &call, const kk_array *to, const kk_array *from, int64_t *misfit);
 void sum(const Call &call, const kk_array *array, kk_element *total);
+void scan(const Call &call, const kk_array *array, kk_op op, bool exclusive, kk_element *total);
 void survey(const Call &call, const double *limits, kk_surveyed *table);
 void nearest(const Call &call, const kk_nearest_job *job);
 void shepard(const Call &call, const kk_shepard_job *job);

@@ -58,3 +58,38 @@ describe("examples/cities.lua", function()
     end
   end)
 end)
+
+support.on_each_space("the kernel examples", function(space)
+  local function run(name, ...)
+    return shell.output { shell.kkrun, "--space", space, support.root .. "/examples/" .. name .. ".lua", ... }
+  end
+
+  it("heat decays as the discrete sine mode must", function()
+    local factor = 1 - 8 * 0.2 * math.sin(math.pi / 200) ^ 2
+    support.near(factor ^ 300, tonumber(run("heat", 101, 300):match ": (%S+)"), 2e-12)
+  end)
+
+  it("a ring of bodies falls inward as the closed form says", function()
+    local pull = 0
+    for j = 1, 499 do
+      pull = pull + 1 / (4 * math.sin(math.pi * j / 500))
+    end
+    support.near(1 - pull * 1e-8, tonumber(run("nbody", 500):match ": (%S+)"), 2e-12)
+  end)
+
+  it("pi is within four standard errors", function()
+    support.near(math.pi, tonumber(run("pi", 4000000):match "[%d.]+"), 4 * 1.65 / 2000)
+  end)
+
+  it("the histogram loses no throw", function()
+    local kk, expected, counted = require "kokkos", {}, {}
+    for i = 1, 200000 do
+      local total = 2 + math.floor(6 * kk.uniform(1, i)) + math.floor(6 * kk.uniform(2, i))
+      expected[total] = (expected[total] or 0) + 1
+    end
+    for total, count in run("histogram", 200000):gmatch "(%d+) +(%d+)" do
+      counted[tonumber(total)] = tonumber(count)
+    end
+    assert.same(expected, counted)
+  end)
+end)

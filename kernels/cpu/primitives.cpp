@@ -1,7 +1,9 @@
 // Scan and sort on the CPU.
 #include "launch.hpp"
+#include "scan.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace kk {
 
@@ -11,6 +13,27 @@ int64_t exclusive_scan(const Call &, int64_t *counts, int64_t size) {
   for (int64_t i = 0; i < size; i++)
     total += std::exchange(counts[i], total);
   return counts[size] = total;
+}
+
+template <class T>
+T scan_values(const Call &call, T *values, int64_t size, Join<T> join, bool exclusive) {
+  const T identity = join.identity();
+  std::vector<T> starts(static_cast<size_t>(divide_up(size, span_size)));
+  T *start = starts.data(), total = identity;
+  for_spans(call, "kk.scan.totals", size, [=](Span span) {
+    start[span.begin / span_size] =
+        std::accumulate(values + span.begin, values + span.end, identity, join);
+  });
+  for (T &each : starts)
+    total = join(total, std::exchange(each, T(total)));
+  for_spans(call, "kk.scan", size, [=](Span span) {
+    T running = start[span.begin / span_size];
+    for (int64_t i = span.begin; i < span.end; i++) {
+      const T before = std::exchange(running, join(running, values[i]));
+      values[i] = exclusive ? before : running;
+    }
+  });
+  return total;
 }
 
 // Least significant digit first. Each task counts its own digits, and then scatters its own pairs.
@@ -59,6 +82,8 @@ void sort_pairs(const Call &call, Scratch<Key> &keys, Scratch<uint32_t> &values,
   }
 }
 
+template double scan_values(const Call &, double *, int64_t, Join<double>, bool);
+template int64_t scan_values(const Call &, int64_t *, int64_t, Join<int64_t>, bool);
 template void sort_pairs(const Call &, Scratch<uint32_t> &, Scratch<uint32_t> &, int64_t, int);
 template void sort_pairs(const Call &, Scratch<uint64_t> &, Scratch<uint32_t> &, int64_t, int);
 

@@ -42,6 +42,17 @@ void run_on_openmp(void *context) noexcept {
   }
 }
 
+void run_chunk(const void *context, int64_t index) {
+  const auto &job = *static_cast<const kk_compiled_job *>(context);
+  if (!__atomic_load_n(job.failed, __ATOMIC_RELAXED))
+    job.kernel(job.slots, index * job.grain, lesser(job.count, (index + 1) * job.grain),
+               job.partials ? job.partials + index * job.partial_slots : nullptr);
+}
+
+void run_compiled(const Call &call, const kk_compiled_job *job) {
+  run_tasks(call, job->label, divide_up(job->count, job->grain), run_chunk, job);
+}
+
 } // namespace
 
 void run_tasks(const Call &call, const char *label, int64_t tasks,
@@ -70,7 +81,7 @@ std::string describe_target() {
   return std::string("Vector instructions: ") + instruction_set_name();
 }
 
-void add_target_entries(kk_engine &) {}
+void add_target_entries(kk_engine &table) { table.run_compiled = guarded<run_compiled>; }
 
 // Work on the CPU is done when its call returns.
 void fence(const Call &) {}

@@ -1,5 +1,6 @@
 // Scan and sort on the GPU, by CUB on Kokkos's stream: Kokkos's own reach a third of its speed.
 #include "launch.hpp"
+#include "scan.hpp"
 
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
@@ -25,6 +26,20 @@ int64_t exclusive_scan(const Call &call, int64_t *counts, int64_t size) {
   return read_back(call, counts + size);
 }
 
+template <class T>
+T scan_values(const Call &call, T *values, int64_t size, Join<T> join, bool exclusive) {
+  if (size == 0)
+    return join.identity();
+  const T last = exclusive ? read_back(call, values + size - 1) : join.identity();
+  run_cub(call, "kk.scan", [&](void *scratch, size_t &bytes) {
+    return exclusive ? cub::DeviceScan::ExclusiveScan(scratch, bytes, values, values, join,
+                                                      join.identity(), size, stream())
+                     : cub::DeviceScan::InclusiveScan(scratch, bytes, values, values, join, size,
+                                                      stream());
+  });
+  return join(read_back(call, values + size - 1), last);
+}
+
 template <class Key>
 void sort_pairs(const Call &call, Scratch<Key> &keys, Scratch<uint32_t> &values, int64_t size,
                 int bits) {
@@ -42,6 +57,8 @@ void sort_pairs(const Call &call, Scratch<Key> &keys, Scratch<uint32_t> &values,
     std::swap(values, other_values);
 }
 
+template double scan_values(const Call &, double *, int64_t, Join<double>, bool);
+template int64_t scan_values(const Call &, int64_t *, int64_t, Join<int64_t>, bool);
 template void sort_pairs(const Call &, Scratch<uint32_t> &, Scratch<uint32_t> &, int64_t, int);
 template void sort_pairs(const Call &, Scratch<uint64_t> &, Scratch<uint32_t> &, int64_t, int);
 

@@ -4,6 +4,7 @@
 #include "launch.hpp"
 
 #include <chrono>
+#include <nvtx3/nvToolsExt.h>
 #include <thread>
 
 namespace kk {
@@ -47,6 +48,18 @@ void check_pointer(const Call &, const void *pointer) {
   if (about.type == cudaMemoryTypeUnregistered)
     throw Failure{KK_INVALID, "the pointer is not GPU memory: for host memory, pass "
                               "{space = \"openmp\"}"};
+}
+
+void mark(const char *label, uint64_t *region) noexcept try {
+  label ? nvtxRangePushA(label) : nvtxRangePop();
+  if (!Kokkos::Tools::profileLibraryLoaded())
+    return;
+  if (label)
+    Kokkos::Tools::beginParallelFor(label, 0, region);
+  else
+    Kokkos::Tools::endParallelFor(*region);
+} catch (...) {
+  return;
 }
 
 [[noreturn]] void stop_running_kernels() {
@@ -137,6 +150,8 @@ void add_target_entries(kk_engine &table) {
     architecture /= 10;
   table.architectures = architectures;
   table.cuda_version = CUDART_VERSION;
+  table.stream = []() -> void * { return gpu.stream; };
+  table.mark = mark;
   table.allocate = guarded<allocate>;
   table.deallocate = guarded<deallocate>;
   table.transfer = guarded<transfer>;

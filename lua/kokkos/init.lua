@@ -5,5 +5,12 @@ local core = require "kokkos.core"
 
 core.view_metatable.__tostring = require "kokkos.format"
 
+core.set_loader(require)
+for _, part in ipairs { "kokkos.parallel", "kokkos.intrinsics" } do
+  for name, member in pairs((require(part))) do
+    core.api[name] = member
+  end
+end
+
 ---@type kokkos
 return core.api

@@ -44,6 +44,16 @@
 ---@field power? number
 ---@field min_points? integer
 
+---@alias kokkos.Range integer|(integer|integer[])[] An n, or a list with an n or a {first, last} for each dimension.
+---@alias kokkos.Op "sum"|"prod"|"min"|"max"|"minloc"|"maxloc"
+
+---@class kokkos.KernelOptions: kokkos.SpaceOption
+---@field checked? boolean False drops bounds checks.
+---@field fastmath? boolean Allows fused multiply-adds.
+---@field interpret? boolean Runs the function in plain Lua.
+---@field op? kokkos.Op|kokkos.Op[] For reductions and scans.
+---@field exclusive? boolean For scans.
+
 ---An N-dimensional array. `v[i]` is an element at rank 1, and a subview above.
 ---@class kokkos.View
 ---@field [integer] any
@@ -243,3 +253,71 @@ function kk.line_endings(text, options) end
 ---@return integer? count
 ---@return string? message
 function kk.count_lines(text, options) end
+
+---Calls f for every index of the range, in any order. A label may come first.
+---@param range kokkos.Range
+---@param f fun(...: integer)
+---@param options? kokkos.KernelOptions
+---@overload fun(label: string, range: kokkos.Range, f: fun(...: integer), options?: kokkos.KernelOptions)
+function kk.parallel_for(range, f, options) end
+
+---Joins what f returns. A label may come first.
+---@param range kokkos.Range
+---@param f function
+---@param options? kokkos.KernelOptions
+---@return number ...
+---@overload fun(label: string, range: kokkos.Range, f: function, options?: kokkos.KernelOptions): number, ...
+function kk.parallel_reduce(range, f, options) end
+
+---Stores the running totals of what f returns. A label may come first.
+---@param range kokkos.Range
+---@param f function
+---@param totals kokkos.View
+---@param options? kokkos.KernelOptions
+---@return number total
+---@overload fun(label: string, range: kokkos.Range, f: function, totals: kokkos.View, options?: kokkos.KernelOptions): number
+function kk.parallel_scan(range, f, totals, options) end
+
+---A new view of f applied to each element. A label may come first, and options last.
+---@param f function|string
+---@param ... any Views of one shape, numbers and booleans.
+---@return kokkos.View
+function kk.map(f, ...) end
+
+---The generated code of a parallel_for or, given an op, of a parallel_reduce.
+---@param range kokkos.Range
+---@param f function
+---@param options? kokkos.KernelOptions
+---@return string
+function kk.source(range, f, options) end
+
+---A random number in [0, 1) that depends on nothing but its arguments.
+---@param seed integer
+---@param counter integer
+---@return number
+function kk.uniform(seed, counter) end
+
+---@param view kokkos.View
+---@param ... kokkos.Element The indices, then the value.
+---@return any old
+function kk.atomic_add(view, ...) end
+
+---@param view kokkos.View
+---@param ... kokkos.Element The indices, then the value.
+---@return any old
+function kk.atomic_min(view, ...) end
+
+---@param view kokkos.View
+---@param ... kokkos.Element The indices, then the value.
+---@return any old
+function kk.atomic_max(view, ...) end
+
+---@param view kokkos.View
+---@param ... kokkos.Element The indices, then the value.
+---@return any old
+function kk.atomic_exchange(view, ...) end
+
+---@param view kokkos.View
+---@param ... kokkos.Element The indices, the expected value, then the new one.
+---@return any old
+function kk.atomic_compare_exchange(view, ...) end

@@ -21,7 +21,7 @@ static bool interrupt_is_pending(const void *context) {
 
 void kk_begin(kk_frame *frame, lua_State *L, const char *name, int arguments) {
   frame->L = L;
-  frame->name = name;
+  frame->name = frame->label = name;
   frame->state = lua_touserdata(L, lua_upvalueindex(1));
   frame->hook = lua_gethook(frame->state->main_thread);
   frame->call = (kk_call){KK_SERIAL, &frame->status, {interrupt_is_pending, frame}};

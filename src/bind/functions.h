@@ -6,7 +6,10 @@
 
 // For the module.
 extern const luaL_Reg kk_runtime_functions[], kk_constructor_functions[], kk_copy_functions[],
-    kk_spatial_functions[], kk_line_functions[];
+    kk_spatial_functions[], kk_line_functions[], kk_launch_functions[];
+
+// For the Lua layer.
+extern const luaL_Reg kk_launch_internals[];
 
 // For kkrun, which applies its flags without taking the script's first guard.
 extern const luaL_Reg kk_host_functions[];

@@ -1,7 +1,10 @@
 #include "bind/handle.h"
 
 #include "bind/arguments.h"
+#include "bind/variant.h"
 #include "core/pool.h"
+#include "core/profile.h"
+#include "core/runtime.h"
 
 #include <lauxlib.h>
 
@@ -23,9 +26,9 @@ static bool is_open(const handle *view) { return view->lease && view->lease->buf
 
 bool kk_is_view(lua_State *L, int index) { return to_handle(L, index) != NULL; }
 
-bool kk_is_open_view(lua_State *L, int index) {
+const kk_view *kk_to_view(lua_State *L, int index) {
   const handle *found = to_handle(L, index);
-  return found && is_open(found);
+  return found && is_open(found) ? &found->view : NULL;
 }
 
 static handle *check_handle(const kk_frame *frame, int index, const char *what) {
@@ -109,8 +112,20 @@ static void open_results(const kk_frame *frame) {
   }
 }
 
+static bool has_room(const kk_call *call, void *bytes) {
+  return kk_host_has_room(*(double *)bytes, call->status);
+}
+
+// Waits for the GPU, so that the time is the work's and not its queueing's.
+static void record_time(const kk_frame *frame, double started) {
+  const kk_call on_gpu = kk_call_on(&frame->call, KK_CUDA);
+  kk_check(frame, kk_runtime_fence(&on_gpu));
+  kk_profile_record(frame->label, kk_now() - started);
+}
+
 bool kk_run(kk_frame *frame, kk_operation operation, void *arguments) {
   kk_collect_if_due(frame->L, frame->state);
+  const double started = kk_profiling() && operation != has_room ? kk_now() : 0;
   for (bool collected = false;; collected = true) {
     check_still_open(frame);
     if (operation(&frame->call, arguments))
@@ -122,11 +137,10 @@ bool kk_run(kk_frame *frame, kk_operation operation, void *arguments) {
     kk_collect(frame->L, frame->state);
   }
   open_results(frame);
+  if (started > 0)
+    record_time(frame, started);
+  kk_check_late_failure(frame);
   return true;
-}
-
-static bool has_room(const kk_call *call, void *bytes) {
-  return kk_host_has_room(*(double *)bytes, call->status);
 }
 
 void kk_reserve(kk_frame *frame, double bytes) { kk_run(frame, has_room, &bytes); }

@@ -12,7 +12,7 @@
 #define KK_VIEW_TYPE "kokkos.view"
 
 bool kk_is_view(lua_State *L, int index);
-bool kk_is_open_view(lua_State *L, int index);
+const kk_view *kk_to_view(lua_State *L, int index); // NULL unless it is an open view
 
 // Raises unless the value is an open view. Its `buffer` lasts only until Lua next allocates.
 const kk_view *kk_check_view(const kk_frame *frame, int index, const char *what);

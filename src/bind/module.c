@@ -8,9 +8,13 @@ static void add_functions(lua_State *L, int state, const luaL_Reg *functions) {
 }
 
 __attribute__((visibility("default"))) int luaopen_kokkos_core(lua_State *L) {
-  static const luaL_Reg *const groups[] = {kk_runtime_functions, kk_constructor_functions,
-                                           kk_copy_functions,    kk_spatial_functions,
-                                           kk_line_functions,    NULL};
+  static const luaL_Reg *const groups[] = {kk_runtime_functions,
+                                           kk_constructor_functions,
+                                           kk_copy_functions,
+                                           kk_spatial_functions,
+                                           kk_line_functions,
+                                           kk_launch_functions,
+                                           NULL};
   luaL_checkversion(L);
   kk_push_state(L);
   const int state = lua_gettop(L);
@@ -19,6 +23,7 @@ __attribute__((visibility("default"))) int luaopen_kokkos_core(lua_State *L) {
 
   lua_newtable(L);
   add_functions(L, state, kk_host_functions);
+  add_functions(L, state, kk_launch_internals);
   luaL_getmetatable(L, KK_VIEW_TYPE);
   lua_setfield(L, -2, "view_metatable");
 

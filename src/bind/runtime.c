@@ -3,6 +3,8 @@
 
 #include "bind/arguments.h"
 #include "bind/functions.h"
+#include "bind/variant.h"
+#include "core/profile.h"
 #include "sys/environment.h"
 
 #include <limits.h>
@@ -43,6 +45,12 @@ static int configure(lua_State *L) {
   return 0;
 }
 
+static int start_profile(lua_State *L) {
+  (void)L;
+  kk_profile_start();
+  return 0;
+}
+
 static int initialize(lua_State *L) {
   kk_frame frame;
   kk_begin(&frame, L, "kk.initialize", 1);
@@ -61,9 +69,12 @@ static int initialize(lua_State *L) {
 static void fence_spaces(kk_frame *frame, kk_space only) {
   for (kk_space space = 0; space < KK_SPACE_COUNT; space++) {
     frame->call.space = space;
-    if (only == KK_SPACE_COUNT ? frame->state->initialized[space] : space == only)
+    const bool used =
+        frame->state->initialized[space] || (space == KK_CUDA && frame->state->failure_box.record);
+    if (only == KK_SPACE_COUNT ? used : space == only)
       kk_check(frame, kk_runtime_fence(&frame->call));
   }
+  kk_check_late_failure(frame);
 }
 
 static int finalize(lua_State *L) {
@@ -182,17 +193,11 @@ static int memory(lua_State *L) {
   return 1;
 }
 
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 static int wall_clock(lua_State *L) {
   kk_frame frame;
   kk_begin(&frame, L, "kk.clock", 0);
   fence_spaces(&frame, KK_SPACE_COUNT);
-  lua_pushnumber(L, now());
+  lua_pushnumber(L, kk_now());
   return 1;
 }
 
@@ -203,11 +208,11 @@ static int sleep_for(lua_State *L) {
   double left = kk_check_non_negative(&frame, 1, "seconds");
   if (isinf(left))
     kk_refuse(&frame, 1, "seconds", "finite");
-  const double end = now() + left;
+  const double end = kk_now() + left;
   while (left > 0) {
     nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * fmin(left, 0.1))}, NULL);
     kk_check(&frame, kk_proceed(&frame.call));
-    left = end - now();
+    left = end - kk_now();
   }
   return 0;
 }
@@ -227,4 +232,5 @@ const luaL_Reg kk_runtime_functions[] = {
     {NULL, NULL},
 };
 
-const luaL_Reg kk_host_functions[] = {{"configure", configure}, {NULL, NULL}};
+const luaL_Reg kk_host_functions[] = {
+    {"configure", configure}, {"start_profile", start_profile}, {NULL, NULL}};

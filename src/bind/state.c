@@ -52,6 +52,7 @@ void kk_state_finalize(kk_state *state, kk_space space) {
 static int close_state(lua_State *L) {
   kk_state *state = lua_touserdata(L, lua_upvalueindex(1));
   kk_state_finalize(state, KK_SPACE_COUNT);
+  kk_failure_box_close(&state->failure_box);
   state->closed = true;
   return 0;
 }
@@ -62,7 +63,7 @@ kk_state *kk_push_state(lua_State *L) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
   lua_State *main_thread = lua_tothread(L, -1);
   lua_pop(L, 2);
-  kk_state *state = lua_newuserdatauv(L, sizeof *state, 0);
+  kk_state *state = lua_newuserdatauv(L, sizeof *state, KK_STATE_VALUES);
   *state = (kk_state){.main_thread = main_thread};
   state->leases.previous = state->leases.next = &state->leases;
   lua_createtable(L, 0, 1);

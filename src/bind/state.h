@@ -2,7 +2,7 @@
 #ifndef KK_BIND_STATE_H
 #define KK_BIND_STATE_H
 
-#include "core/buffer.h"
+#include "core/compiled.h"
 
 #include <lua.h>
 
@@ -24,7 +24,11 @@ typedef struct {
   kk_space default_space;
   lua_Integer guards_issued, first_guard; // first_guard is 0 when no guard would finalize
   size_t least_used[KK_MEMORY_COUNT];     // since the last collection
+  kk_failure_box failure_box;
 } kk_state;
+
+// Its user values are variant.c's.
+enum { KK_STATE_VALUES = 4 };
 
 // Pushes the state, making it the first time.
 kk_state *kk_push_state(lua_State *L);

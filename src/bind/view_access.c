@@ -3,6 +3,7 @@
 #include "bind/element.h"
 #include "bind/functions.h"
 #include "bind/handle.h"
+#include "bind/variant.h"
 #include "core/copy.h"
 #include "core/reshape.h"
 
@@ -47,6 +48,7 @@ static int push_element(kk_frame *frame, const kk_view *view, int64_t index) {
   const void *address = kk_view_data(view) + index * kk_dtype_size(view->dtype);
   if (!kk_view_on_host(view)) {
     kk_check(frame, kk_view_load(&frame->call, view, index, &element));
+    kk_check_late_failure(frame);
     address = &element;
   }
   kk_push_element(frame->L, view->dtype, address);
@@ -177,7 +179,7 @@ static int close_view(lua_State *L) {
 }
 
 static int is_open(lua_State *L) {
-  lua_pushboolean(L, kk_is_open_view(L, 1));
+  lua_pushboolean(L, kk_to_view(L, 1) != NULL);
   return 1;
 }
 

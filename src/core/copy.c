@@ -1,5 +1,6 @@
 #include "core/copy.h"
 
+#include "core/profile.h"
 #include "core/runtime.h"
 
 #include <inttypes.h>
@@ -53,7 +54,7 @@ static address_range range_of(const kk_view *view) {
   return range;
 }
 
-static bool may_overlap(const kk_view *a, const kk_view *b) {
+bool kk_views_may_overlap(const kk_view *a, const kk_view *b) {
   address_range first = range_of(a), second = range_of(b);
   return first.begin < second.end && second.begin < first.end;
 }
@@ -70,7 +71,7 @@ static bool pack(const kk_call *call, const kk_view *view, kk_layout layout, kk_
 
 static bool copy_within_memory(const kk_call *call, const kk_view *to, const kk_view *from) {
   const kk_call there = kk_call_on(call, kk_joint_space(to->space, from->space));
-  if (!may_overlap(to, from))
+  if (!kk_views_may_overlap(to, from))
     return copy_apart(&there, to, from);
   kk_view temporary = {0};
   bool copied = pack(&there, from, kk_view_plan_like(from).layout, &temporary) &&
@@ -112,6 +113,8 @@ bool kk_view_copy(const kk_call *call, const kk_view *to, const kk_view *from) {
                    kk_dtype_names[to->dtype], kk_dtype_names[from->dtype]);
   if (kk_shape_size(&to->shape) == 0)
     return true;
+  if (kk_profiling())
+    kk_profile_copied(kk_view_bytes(to));
   return kk_memory_of(to->space) == kk_memory_of(from->space)
              ? copy_within_memory(call, to, from)
              : copy_across_memories(call, to, from);

@@ -12,6 +12,8 @@ bool kk_view_store(const kk_call *call, const kk_view *view, int64_t index, kk_e
 bool kk_view_fill(const kk_call *call, const kk_view *view, kk_element value);
 bool kk_view_sum(const kk_call *call, const kk_view *view, kk_element *total);
 
+bool kk_views_may_overlap(const kk_view *a, const kk_view *b);
+
 // Between any spaces and strides, as if through a temporary.
 bool kk_view_copy(const kk_call *call, const kk_view *to, const kk_view *from);
 

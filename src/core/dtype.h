@@ -29,6 +29,7 @@ typedef union {
   uint64_t bits;
   int64_t integer;
   double real;
+  void *pointer; // as an argument of a kernel
 } kk_element;
 
 static inline int kk_dtype_size(kk_dtype dtype) {

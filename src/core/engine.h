@@ -9,7 +9,7 @@
 #include "core/space.h"
 #include "core/status.h"
 
-enum { KK_ENGINE_VERSION = 1, KK_MAX_RANK = 8, KK_MAX_DIMENSIONS = 3 };
+enum { KK_ENGINE_VERSION = 2, KK_MAX_RANK = 8, KK_MAX_DIMENSIONS = 3 };
 
 // Asked, from any thread, while a long call runs. Once true it stays true for that call.
 typedef struct {
@@ -108,6 +108,19 @@ typedef struct {
   void *context;
 } kk_lines_job;
 
+typedef enum { KK_SUM, KK_PROD, KK_MIN, KK_MAX, KK_MINLOC, KK_MAXLOC } kk_op;
+
+// A kernel written in Lua and compiled for the CPU, to be called for each `grain` of `count`.
+typedef struct {
+  const char *label;
+  void (*kernel)(const kk_element *slots, int64_t begin, int64_t end, kk_element *partial);
+  const kk_element *slots;
+  int64_t count, grain;
+  kk_element *partials; // `partial_slots` for each call
+  int partial_slots;
+  const int *failed; // once set, the remaining calls are skipped
+} kk_compiled_job;
+
 typedef struct {
   // What a GPU must offer, to be checked before `start`: Kokkos aborts on a mismatch.
   const int *architectures; // 90 for sm_90; ends with 0
@@ -126,6 +139,12 @@ typedef struct {
   bool (*deallocate)(const kk_call *call, void *data);
   bool (*transfer)(const kk_call *call, void *to, const void *from, size_t bytes);
   bool (*check_pointer)(const kk_call *call, const void *pointer);
+  void *(*stream)(void);
+  // Brackets a launch from outside, for Kokkos Tools and Nsight: with a label, and then with NULL.
+  void (*mark)(const char *label, uint64_t *region);
+
+  // The CPU engine only.
+  bool (*run_compiled)(const kk_call *call, const kk_compiled_job *job);
 
   bool (*fill)(const kk_call *call, const kk_array *to, kk_element value);
   // The arrays have one shape and dtype, and do not overlap.
@@ -135,6 +154,9 @@ typedef struct {
   bool (*convert)(const kk_call *call, const kk_array *to, const kk_array *from, int64_t *misfit);
   // Gives `real` for floats and `integer` for all else.
   bool (*sum)(const kk_call *call, const kk_array *array, kk_element *total);
+  // In place, on a dense list of float64 or int64.
+  bool (*scan)(const kk_call *call, const kk_array *array, kk_op op, bool exclusive,
+               kk_element *total);
 
   bool (*survey)(const kk_call *call, const double *limits, kk_surveyed *table);
   bool (*nearest)(const kk_call *call, const kk_nearest_job *job);

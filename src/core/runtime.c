@@ -177,6 +177,8 @@ kk_settings kk_runtime_settings(void) {
 
 size_t kk_runtime_capacity(kk_memory memory) { return capacities[memory]; }
 
+int kk_runtime_architecture(void) { return probe.gpu.architecture; }
+
 void kk_runtime_summarize(kk_space space, char *text, size_t size) {
   kk_status status;
   bool usable =

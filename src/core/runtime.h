@@ -21,6 +21,7 @@ const kk_engine *kk_runtime_engine(kk_space space);
 // These hold once the space that they concern has been started.
 kk_settings kk_runtime_settings(void);
 size_t kk_runtime_capacity(kk_memory memory);
+int kk_runtime_architecture(void); // the GPU's
 
 // A line for people: the thread count or the GPU, or why the space is unavailable.
 void kk_runtime_summarize(kk_space space, char *text, size_t size);

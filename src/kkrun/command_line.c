@@ -13,6 +13,7 @@ void kk_print_usage(FILE *stream, const char *program) {
       "  --space S    the default space: serial, openmp or cuda\n"
       "  --threads N  how many threads openmp has (default: the usable CPUs)\n"
       "  --device N   which GPU to use, from 0\n"
+      "  --profile    at exit, show each kernel's time, calls and bytes copied\n"
       "  --info       show the spaces, and why any is unavailable\n"
       "  --help       show this text\n"
       "\n"
@@ -53,8 +54,12 @@ static bool is_named(const char *word, const char *name) {
 // Each of these two moves `at` past a value that is a word of its own.
 static bool parse_long_option(kk_command_line *line, int *at) {
   const char *word = line->words[*at], *equals = strchr(word, '=');
-  if (strcmp(word, "--info") == 0 || strcmp(word, "--help") == 0) {
-    *(word[2] == 'i' ? &line->info : &line->help) = true;
+  bool *flag = strcmp(word, "--info") == 0      ? &line->info
+               : strcmp(word, "--help") == 0    ? &line->help
+               : strcmp(word, "--profile") == 0 ? &line->profile
+                                                : NULL;
+  if (flag) {
+    *flag = true;
     return true;
   }
   if (!is_named(word, "--space") && !is_named(word, "--threads") && !is_named(word, "--device"))

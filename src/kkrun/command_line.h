@@ -16,7 +16,7 @@ typedef struct {
   char **words;
   int script;           // its index in `words`, or 0
   bool script_is_stdin; // "-"
-  bool interactive, version, ignore_environment, has_statement, info, help;
+  bool interactive, version, ignore_environment, has_statement, info, help, profile;
   const char *space;
   int threads, device; // -1 when absent
   kk_action *actions;  // room for `count`

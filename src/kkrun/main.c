@@ -37,6 +37,10 @@ static void set_count(lua_State *L, const char *option, int count) {
 }
 
 static void apply_settings(lua_State *L, const kk_command_line *line) {
+  if (line->profile) {
+    push_module_field(L, "kokkos.core", "start_profile");
+    lua_call(L, 0, 0);
+  }
   if (!line->space && line->threads < 0 && line->device < 0)
     return;
   push_module_field(L, "kokkos.core", "configure");

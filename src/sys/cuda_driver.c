@@ -18,6 +18,12 @@ static struct {
   int (*retain_context)(void **context, int device);
   int (*push_context)(void *context);
   int (*pop_context)(void **context);
+  int (*load_module)(void **module, const void *image);
+  int (*function)(void **function, void *module, const char *name);
+  int (*launch)(void *function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                unsigned shared, void *stream, void **parameters, void **extra);
+  int (*allocate_host)(void **data, size_t bytes, unsigned flags);
+  int (*free_host)(void *data);
 } driver;
 
 static const kk_symbol symbols[] = {
@@ -33,6 +39,12 @@ static const kk_symbol symbols[] = {
     {"cuCtxPushCurrent_v2", &driver.push_context},
     {"cuCtxPopCurrent_v2", &driver.pop_context},
     {NULL, NULL},
+};
+
+static const kk_symbol module_symbols[] = {
+    {"cuModuleLoadData", &driver.load_module}, {"cuModuleGetFunction", &driver.function},
+    {"cuLaunchKernel", &driver.launch},        {"cuMemHostAlloc", &driver.allocate_host},
+    {"cuMemFreeHost", &driver.free_host},      {NULL, NULL},
 };
 
 static void *primary_context;
@@ -86,3 +98,30 @@ void kk_cuda_pop_context(void) {
   void *popped = NULL;
   driver.pop_context(&popped);
 }
+
+bool kk_cuda_load_module(const void *image, void **module, kk_status *status) {
+  return (driver.free_host || kk_library_open("libcuda.so.1", module_symbols, status)) &&
+         check(driver.load_module(module, image), status);
+}
+
+void *kk_cuda_function(void *module, const char *name) {
+  void *function = NULL;
+  return driver.function(&function, module, name) == 0 ? function : NULL;
+}
+
+bool kk_cuda_launch(void *function, const kk_cuda_grid *grid, void *stream, void *parameters,
+                    size_t bytes, kk_status *status) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's markers for a buffer and its size
+  void *extra[] = {(void *)1, parameters, (void *)2, &bytes, NULL};
+  const unsigned *blocks = grid->blocks, *threads = grid->threads;
+  return check(driver.launch(function, blocks[0], blocks[1], blocks[2], threads[0], threads[1],
+                             threads[2], 0, stream, NULL, extra),
+               status);
+}
+
+bool kk_cuda_allocate_mapped(size_t bytes, void **data, kk_status *status) {
+  const unsigned mapped_into_device = 2;
+  return check(driver.allocate_host(data, bytes, mapped_into_device), status);
+}
+
+void kk_cuda_free_mapped(void *data) { driver.free_host(data); }

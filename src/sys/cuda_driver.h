@@ -1,4 +1,5 @@
-// The few questions for the CUDA driver that must be answered before Kokkos may start.
+// The CUDA driver: what must be known before Kokkos may start, and kernels that Kokkos does not
+// know.
 #ifndef KK_SYS_CUDA_DRIVER_H
 #define KK_SYS_CUDA_DRIVER_H
 
@@ -20,5 +21,21 @@ bool kk_cuda_retain_context(int device, kk_status *status);
 // Bracket each use of the GPU, so that a host's own current context is left as it was.
 bool kk_cuda_push_context(kk_status *status);
 void kk_cuda_pop_context(void);
+
+// The rest is for kernels compiled at run time, and needs the context to be current. A module must
+// have been loaded before any of the others is called.
+bool kk_cuda_load_module(const void *image, void **module, kk_status *status);
+void *kk_cuda_function(void *module, const char *name); // NULL if there is none
+
+typedef struct {
+  unsigned blocks[3], threads[3];
+} kk_cuda_grid;
+
+bool kk_cuda_launch(void *function, const kk_cuda_grid *grid, void *stream, void *parameters,
+                    size_t bytes, kk_status *status);
+
+// Host memory that the GPU can write, at the same address.
+bool kk_cuda_allocate_mapped(size_t bytes, void **data, kk_status *status);
+void kk_cuda_free_mapped(void *data);
 
 #endif

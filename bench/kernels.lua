@@ -1,0 +1,66 @@
+-- The benchmark's Lua kernels. worker.lua offers them to expressions as `kernels`.
+local kk = require "kokkos"
+
+local kernels = {}
+
+---@param a kokkos.View
+---@param b kokkos.View
+---@param c kokkos.View
+function kernels.triad(a, b, c)
+  kk.parallel_for(#c, function(i)
+    c[i] = a[i] + 3 * b[i]
+  end)
+end
+
+---@param a kokkos.View
+---@return number
+function kernels.sum(a)
+  return kk.parallel_reduce(#a, function(i)
+    return a[i]
+  end)
+end
+
+---@param a kokkos.View
+---@param b kokkos.View
+---@return number
+function kernels.dot(a, b)
+  return kk.parallel_reduce(#a, function(i)
+    return a[i] * b[i]
+  end)
+end
+
+---@param a kokkos.View
+---@param c kokkos.View
+function kernels.stencil(a, c)
+  kk.parallel_for({ { 2, #a - 1 }, { 2, #a - 1 } }, function(i, j)
+    c[i][j] = 0.2 * (a[i][j] + a[i - 1][j] + a[i + 1][j] + a[i][j - 1] + a[i][j + 1])
+  end)
+end
+
+---@param c kokkos.View
+function kernels.mandelbrot(c)
+  local n = #c
+  kk.parallel_for({ n, n }, function(i, j)
+    local real, imaginary, x, y, turns = 3 * (j - 1) / n - 2, 3 * (i - 1) / n - 1.5, 0.0, 0.0, 0
+    while turns < 200 and x * x + y * y <= 4 do
+      x, y, turns = x * x - y * y + real, 2 * x * y + imaginary, turns + 1
+    end
+    c[i][j] = turns
+  end)
+end
+
+---@param c kokkos.View
+---@param anew boolean Whether each launch gets a new closure.
+function kernels.launch_1000(c, anew)
+  local function make()
+    return function(i)
+      c[i] = 1
+    end
+  end
+  local kept, n = make(), #c
+  for _ = 1, 1000 do
+    kk.parallel_for(n, anew and make() or kept)
+  end
+end
+
+return kernels

@@ -1,0 +1,63 @@
+-- kk.atomic_* and kk.uniform as plain Lua. Kernels compile them to the same effect.
+
+local intrinsics = {}
+
+-- `update` takes the old value and the operands, and gives the new value, or nil to keep the old.
+---@param operands integer
+---@param update fun(old: any, ...: any): any
+---@return fun(view: kokkos.View, ...: any): any
+local function atomic(operands, update)
+  return function(view, ...)
+    local arguments = table.pack(...)
+    local rank = arguments.n - operands
+    local old = view:get(table.unpack(arguments, 1, rank))
+    arguments[rank + 1] = update(old, table.unpack(arguments, rank + 1, arguments.n))
+    if arguments[rank + 1] ~= nil then
+      view:set(table.unpack(arguments, 1, rank + 1))
+    end
+    return old
+  end
+end
+
+intrinsics.atomic_add = atomic(1, function(old, x)
+  return old + x
+end)
+
+intrinsics.atomic_min = atomic(1, function(old, x)
+  return x < old and x or nil
+end)
+
+intrinsics.atomic_max = atomic(1, function(old, x)
+  return old < x and x or nil
+end)
+
+intrinsics.atomic_exchange = atomic(1, function(_, x)
+  return x
+end)
+
+intrinsics.atomic_compare_exchange = atomic(2, function(old, expected, x)
+  if old == expected then
+    return x
+  end
+end)
+
+local GOLDEN_RATIO = 0x9e3779b97f4a7c15
+
+-- The output function of Steele, Lea and Flood's SplitMix64, with Stafford's constants.
+---@param x integer
+---@return integer
+local function scramble(x)
+  x = (x ~ x >> 30) * 0xbf58476d1ce4e5b9
+  x = (x ~ x >> 27) * 0x94d049bb133111eb
+  return x ~ x >> 31
+end
+
+---@param seed integer
+---@param counter integer
+---@return number
+function intrinsics.uniform(seed, counter)
+  local stream = scramble((seed | 0) + GOLDEN_RATIO)
+  return (scramble(stream + (counter | 0) * GOLDEN_RATIO) >> 11) / 2 ^ 53
+end
+
+return intrinsics

@@ -1,0 +1,155 @@
+-- Turns Lua 5.4's 83 opcodes into a few instructions, whose operands are registers, constants or
+-- upvalues alike.
+
+---@class kokkos.jit.Operand
+---@field register integer?
+---@field upvalue integer? From 1.
+---@field constant any When it is neither.
+
+---@class kokkos.jit.Instruction
+---@field op string
+---@field a integer The register that it writes, or the first of a run.
+---@field [integer] kokkos.jit.Operand
+---@field next integer? Absent when nothing follows.
+---@field target integer? Where it may also go.
+---@field count integer? Of the run; -1 for "up to the top".
+---@field [string] any
+
+local OPCODES = {}
+for name in
+  ([[MOVE LOADI LOADF LOADK LOADKX LOADFALSE LFALSESKIP LOADTRUE LOADNIL GETUPVAL SETUPVAL GETTABUP
+  GETTABLE GETI GETFIELD SETTABUP SETTABLE SETI SETFIELD NEWTABLE SELF ADDI ADDK SUBK MULK MODK POWK DIVK IDIVK
+  BANDK BORK BXORK SHRI SHLI ADD SUB MUL MOD POW DIV IDIV BAND BOR BXOR SHL SHR MMBIN MMBINI MMBINK UNM BNOT
+  NOT LEN CONCAT CLOSE TBC JMP EQ LT LE EQK EQI LTI LEI GTI GEI TEST TESTSET CALL TAILCALL RETURN RETURN0
+  RETURN1 FORLOOP FORPREP TFORPREP TFORCALL TFORLOOP SETLIST CLOSURE VARARG VARARGPREP EXTRAARG]]):gmatch "%w+"
+do
+  OPCODES[#OPCODES + 1] = name
+end
+
+local BINARY = {
+  ADD = "+",
+  SUB = "-",
+  MUL = "*",
+  MOD = "%",
+  POW = "^",
+  DIV = "/",
+  IDIV = "//",
+  BAND = "&",
+  BOR = "|",
+  BXOR = "~",
+  SHL = "<<",
+  SHR = ">>",
+}
+local UNARY = { UNM = "negate", BNOT = "complement", NOT = "not", LEN = "length" }
+local COMPARISONS = { EQ = "==", LT = "<", LE = "<=", GT = "<", GE = "<=" }
+
+local GENERIC_FOR = "a kernel cannot use a generic for: write for i = 1, #v do"
+local VARARG = "a kernel or its helper cannot take ...: name each parameter"
+local REFUSALS = {
+  CONCAT = "a kernel cannot make a string: work with numbers, and format them afterwards",
+  TBC = "a kernel cannot have a <close> variable: close it outside the kernel",
+  TFORPREP = GENERIC_FOR,
+  TFORCALL = GENERIC_FOR,
+  TFORLOOP = GENERIC_FOR,
+  VARARG = VARARG,
+  VARARGPREP = VARARG,
+}
+
+---@param prototype kokkos.jit.Prototype
+---@param pc integer
+---@return table
+local function decode_one(prototype, pc)
+  local word, following = prototype.words[pc], prototype.words[pc + 1] or 0
+  local name, a, k = OPCODES[(word & 0x7f) + 1], word >> 7 & 0xff, word >> 15 & 1 == 1
+  local b, c, bx = word >> 16 & 0xff, word >> 24, word >> 15
+  local ra, rb, rc = { register = a }, { register = b }, { register = c }
+  local kb, kc = { constant = prototype.constants[b] }, { constant = prototype.constants[c] }
+  local stem, suffix = name:sub(1, -2), name:sub(-1)
+  local function constant(value)
+    return { op = "move", { constant = value } }
+  end
+  -- A test is followed by a jump, which it takes when its outcome is k.
+  local function branch(instruction)
+    local jump = pc + 2 + (following >> 7) - 0xffffff
+    instruction.target, instruction.next = k and jump or pc + 2, k and pc + 2 or jump
+    return instruction
+  end
+
+  if name == "MOVE" or name == "GETUPVAL" then
+    return { op = "move", name == "MOVE" and rb or { upvalue = b + 1 } }
+  elseif name == "LOADI" or name == "LOADF" then
+    return constant(name == "LOADI" and bx - 0xffff or bx - 65535.0)
+  elseif name == "LOADK" or name == "LOADKX" then
+    return constant(prototype.constants[name == "LOADK" and bx or following >> 7])
+  elseif name == "LOADFALSE" or name == "LOADTRUE" then
+    return constant(name == "LOADTRUE")
+  elseif name == "LFALSESKIP" then
+    return { op = "move", { constant = false }, next = pc + 2 }
+  elseif name == "LOADNIL" then
+    return { op = "clear", count = b + 1 }
+  elseif name == "SETUPVAL" then
+    return { op = "set_upvalue", ra, upvalue = b + 1 }
+  elseif name:find "^GET" then
+    local key = name == "GETTABLE" and rc or name == "GETI" and { constant = c } or kc
+    return { op = "get", name == "GETTABUP" and { upvalue = b + 1 } or rb, key }
+  elseif name == "SETLIST" then
+    return { op = "fill_array", count = b == 0 and -1 or b + 1, filled = k and math.huge or c }
+  elseif name:find "^SET" then
+    local key = name == "SETTABLE" and rb or name == "SETI" and { constant = b } or kb
+    return { op = "set", name == "SETTABUP" and { upvalue = a + 1 } or ra, key, k and kc or rc }
+  elseif name == "NEWTABLE" then
+    return { op = "new_array", size = k and math.huge or c, has_keys = b > 0 }
+  elseif name == "SELF" then
+    return { op = "method", rb, k and kc or rc }
+  elseif BINARY[name] then
+    return { op = "binary", operator = BINARY[name], rb, rc }
+  elseif name == "SHLI" then
+    return { op = "binary", operator = "<<", { constant = c - 127 }, rb }
+  elseif BINARY[stem] then
+    return { op = "binary", operator = BINARY[stem], rb, suffix == "K" and kc or { constant = c - 127 } }
+  elseif UNARY[name] then
+    return { op = "unary", operator = UNARY[name], rb }
+  elseif COMPARISONS[name] then
+    return branch { op = "compare", operator = COMPARISONS[name], ra, rb }
+  elseif COMPARISONS[stem] then
+    local other, reversed = suffix == "K" and kb or { constant = b - 127 }, stem:find "^G"
+    return branch {
+      op = "compare",
+      operator = COMPARISONS[stem],
+      reversed and other or ra,
+      reversed and ra or other,
+    }
+  elseif name == "TEST" then
+    return branch { op = "test", ra }
+  elseif name == "TESTSET" then
+    return branch { op = "test", rb, copies_when = k }
+  elseif name == "JMP" then
+    return { op = "nothing", next = pc + 1 + (word >> 7) - 0xffffff }
+  elseif name == "CALL" or name == "TAILCALL" then
+    return { op = "call", count = b == 0 and -1 or b, wanted = name == "CALL" and c - 1 or -1 }
+  elseif name:find "^RETURN" then
+    return { op = "return", count = tonumber(suffix) or b - 1 }
+  elseif name == "FORPREP" then
+    return { op = "for_start", count = 3, target = pc + bx + 2 }
+  elseif name == "FORLOOP" then
+    return { op = "for_next", count = 3, target = pc + 1 - bx }
+  elseif name == "CLOSURE" then
+    return { op = "closure", child = prototype.children[bx + 1] }
+  elseif name == "CLOSE" then
+    return { op = "end_scope" }
+  end
+  -- What is left only follows another instruction: metamethod fallbacks, and extra arguments.
+  return { op = REFUSALS[name] and "refuse" or "nothing", reason = REFUSALS[name] }
+end
+
+---@param prototype kokkos.jit.Prototype
+return function(prototype)
+  prototype.code = {}
+  for pc, word in ipairs(prototype.words) do
+    local instruction = decode_one(prototype, pc)
+    instruction.a = word >> 7 & 0xff
+    instruction.next = instruction.op ~= "return" and (instruction.next or pc + 1) or nil
+    instruction.where = ("%s:%s"):format(prototype.where, prototype.lines[pc] or "?")
+    prototype.code[pc] = instruction
+  end
+end

@@ -1,0 +1,110 @@
+-- interpret = true: runs a kernel's function in plain Lua, in order, for debugging.
+local kk = require("kokkos.core").api
+
+---@param range integer|table
+---@param visit fun(...: integer)
+---@return integer[] shape
+local function for_each_index(range, visit)
+  local bounds, shape, index = {}, {}, {}
+  for d, part in ipairs(type(range) == "table" and range or { range }) do
+    local first, last = table.unpack(type(part) == "table" and part or { 1, part })
+    bounds[d], shape[d] = { math.tointeger(first), math.tointeger(last) }, math.max(0, last - first + 1)
+  end
+  local function walk(d)
+    for i = bounds[d][1], bounds[d][2] do
+      index[d] = i
+      if d == #bounds then
+        visit(table.unpack(index))
+      else
+        walk(d + 1)
+      end
+    end
+  end
+  walk(1)
+  return shape
+end
+
+local IDENTITIES =
+  { sum = 0, prod = 1, min = math.huge, max = -math.huge, minloc = math.huge, maxloc = -math.huge }
+
+---@param total { op: string, value: number, index: integer[]? }
+---@param value number
+local function join(total, value, ...)
+  local op, best = total.op, total.value
+  if op == "sum" or op == "prod" then
+    total.value = op == "sum" and best + value or best * value
+  elseif
+    not total.index
+    or best == best
+      and (value ~= value or op:find "^min" and value < best or op:find "^max" and value > best)
+  then
+    total.value, total.index = value, { ... }
+  end
+end
+
+---@param f function
+---@param request kokkos.jit.Request
+---@param range integer|table
+---@return number ...
+local function reduce(f, request, range)
+  local totals, results = {}, {}
+  local function total_at(i)
+    local op = request.ops[i] or request.ops[1]
+    totals[i] = totals[i] or { op = op, value = IDENTITIES[op] }
+    return totals[i]
+  end
+  for_each_index(range, function(...)
+    for i, value in ipairs { f(...) } do
+      join(total_at(i), value, ...)
+    end
+  end)
+  for i = 1, math.max(#totals, #request.ops) do
+    local total = total_at(i)
+    results[#results + 1] = total.value
+    for d = 1, total.op:find "loc$" and request.rank or 0 do
+      results[#results + 1] = total.index and total.index[d] or 0
+    end
+  end
+  return table.unpack(results)
+end
+
+---@param f function
+---@param request kokkos.jit.Request
+---@param range integer|table
+---@param space kokkos.Space?
+---@return kokkos.View
+local function evaluate(f, request, range, space)
+  local items, dtype = {}, "int64"
+  local shape = for_each_index(range, function(...)
+    local arguments = { ... }
+    if request.kind == "map" then
+      arguments = {}
+      for i, operand in ipairs(request.operands) do
+        if math.type(operand) or type(operand) == "boolean" then
+          arguments[i] = operand
+        else
+          arguments[i], space = operand:get(...), space or operand.space
+        end
+      end
+    end
+    local item = f(table.unpack(arguments))
+    items[#items + 1] = assert(item ~= nil, "the function must return a value, on every path") and item
+    dtype = type(item) == "boolean" and "bool" or math.type(item) == "float" and "float64" or dtype
+  end)
+  return kk.from(items, { dtype = request.kind == "integers" and "int64" or dtype, space = space })
+    :reshape(shape)
+end
+
+---@param f function
+---@param request kokkos.jit.Request
+---@param range integer|table
+---@param space kokkos.Space?
+---@return any ...
+return function(f, request, range, space)
+  if request.kind == "reduce" then
+    return reduce(f, request, range)
+  elseif request.kind ~= "for" then
+    return evaluate(f, request, range, space)
+  end
+  for_each_index(range, f)
+end

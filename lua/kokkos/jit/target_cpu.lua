@@ -1,0 +1,117 @@
+-- C for the system's compiler. The engine calls kk_kernel for each chunk of the flattened range.
+
+local PRELUDE = [[
+#define KK_FUNCTION static inline __attribute__((always_inline))
+#define KK_MATH(name) __builtin_##name
+KK_FUNCTION double kk_float(u64 bits) { double x; __builtin_memcpy(&x, &bits, 8); return x; }
+KK_FUNCTION i64 kk_bits(double x) { i64 bits; __builtin_memcpy(&bits, &x, 8); return bits; }
+
+static __attribute__((cold, noinline)) void kk_record_failure(int *claim, i64 *failure, i64 kernel, i64 site, i64 first, i64 second) {
+  if (!__atomic_load_n(claim, __ATOMIC_RELAXED) && !__atomic_exchange_n(claim, 1, __ATOMIC_RELAXED))
+    failure[0] = kernel, failure[1] = site, failure[2] = first, failure[3] = second;
+}
+]]
+
+local ATOMICS = [[
+KK_FUNCTION int kk_replace_$dtype($type *place, $type *seen, $type value) {
+  return __atomic_compare_exchange(place, seen, &value, 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+}
+KK_FUNCTION $type kk_add_$dtype($type *place, $type value) {
+  $add
+}
+]]
+
+local INTEGER_ADD = "return __atomic_fetch_add(place, value, __ATOMIC_SEQ_CST);"
+local FLOAT_ADD =
+  "$type seen = *(volatile $type *)place;\n  while (!kk_replace_$dtype(place, &seen, seen + value)) {}\n  return seen;"
+
+-- One row at a time. Where the row's ends prove the bounds checks, its loop has none and can be
+-- vectorised. A reduction keeps 16 totals for that, whatever the vectors' width, so its bits repeat.
+local ENTRIES = [[
+void kk_kernel(const i64 *slots, i64 begin, i64 end, kk_total *partial) {
+$unpack
+  kk_total total = KK_IDENTITY, totals[16];
+  for (int way = 0; way < 16; way++)
+    totals[way] = total;
+  while (begin < end) {
+    i64 row = begin / count$last;
+    const i64 low = first$last + begin % count$last, left = first$last + count$last - low;
+    const i64 high = low + (left < end - begin ? left : end - begin) - 1;
+    i64 next = low;
+    begin += high - low + 1;
+$outer
+    if ($proof) {
+$proven
+    }
+    for (i64 index$last = next; index$last <= high; index$last++)
+      kk_iterate(KK_ARGUMENTS, 0, $indices, &total);
+  }
+  for (int way = 0; $reduces && way < 16; way++)
+    kk_join(&total, totals[way]);
+  if ($reduces)
+    *partial = total;
+}
+
+void kk_finish(kk_total *partials, i64 count) {
+  kk_total total = KK_IDENTITY;
+  for (i64 i = 0; i < count; i++)
+    kk_join(&total, partials[i]);
+  partials[0] = total;
+}
+]]
+
+local PROVEN_LOOP = [[
+      $independent
+      for (i64 index$last = low; index$last <= high; index$last++)
+        kk_iterate(KK_ARGUMENTS, 1, $indices, &total);
+      continue;]]
+
+local PROVEN_REDUCTION = [[
+      for (; next + 15 <= high; next += 16) {
+        $independent
+        for (int way = 0; way < 16; way++) {
+          const i64 index$last = next + way;
+          kk_iterate(KK_ARGUMENTS, 1, $indices, &totals[way]);
+        }
+      }]]
+
+---@type kokkos.jit.Target
+return {
+  prelude = PRELUDE,
+  atomics = function(dtype, c_type)
+    local source = ATOMICS:gsub("$add", dtype:find "^float" and FLOAT_ADD or INTEGER_ADD)
+    return (source:gsub("$(%l+)", { dtype = dtype, type = c_type }))
+  end,
+  entries = function(parts)
+    local unpack, outer = {}, {}
+    for i, parameter in ipairs(parts.parameters) do
+      local c_type = parameter.type:gsub("__restrict__", "")
+      unpack[i] = ("  %s %s = %s(slots[%d]);"):format(
+        c_type,
+        parameter.name,
+        c_type == "double" and "kk_float" or "(" .. c_type .. ")",
+        i - 1
+      )
+    end
+    for d = parts.rank - 1, 1, -1 do
+      outer[#outer + 1] = ("    const i64 index# = first# + row % count#;\n    row /= count#;"):gsub("#", d)
+    end
+    local function end_of_row(name)
+      return function(d)
+        return d == parts.rank and name or "index" .. d
+      end
+    end
+    local proven = parts.reduces and not parts.heavy and PROVEN_REDUCTION or PROVEN_LOOP
+    return (
+      ENTRIES:gsub("$proven", proven):gsub("$(%l+)", {
+        unpack = table.concat(unpack, "\n"),
+        outer = table.concat(outer, "\n"),
+        last = parts.rank,
+        indices = parts.indices,
+        proof = parts.proof(end_of_row "low", end_of_row "high"),
+        reduces = parts.reduces and 1 or 0,
+        independent = parts.independent and not parts.heavy and '_Pragma("GCC ivdep")' or "",
+      })
+    )
+  end,
+}

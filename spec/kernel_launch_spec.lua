@@ -1,0 +1,210 @@
+local kk = require "kokkos"
+local support = require "spec.support"
+local list, near, raises, with = support.list, support.near, support.raises, support.with
+
+local function counting(count, there, dtype)
+  return kk.from(
+    list(count, function(i)
+      return i
+    end),
+    with(there, { dtype = dtype })
+  )
+end
+
+support.on_each_space("kk.parallel_for", function(space, there)
+  it("visits each index of 1 to 6 dimensions once", function()
+    local seen = kk.view("int32", { 3, 4, 2, 5, 7, 9 }, there)
+    kk.parallel_for({ 3, { 2, 4 }, 2, 5, { 1.0, 7 }, 9 }, function(a, b, c, d, e, f)
+      seen:set(a, b, c, d, e, f, seen[a][b][c][d][e][f] + 1)
+    end)
+    assert.same({ 3 * 3 * 2 * 5 * 7 * 9, 0 }, { seen:sum(), seen:subview(kk.ALL, 1):sum() })
+    for _, shape in ipairs { { 1, 1 }, { 300, 3 }, { 3, 70001 }, { 517, 301 }, { 0, 5 } } do
+      local v, columns = kk.view("int64", shape, there), shape[2]
+      kk.parallel_for("label", shape, function(i, j)
+        local row = v[i]
+        row[j] = row[j] + (i - 1) * columns + j
+      end)
+      assert.equal(v.size * (v.size + 1) // 2, v:sum())
+    end
+  end)
+
+  it("reads upvalues afresh at every launch, whatever their strides", function()
+    local a, x, y = 2, counting(5000, there), kk.view("float64", 5000, there)
+    local function step(i)
+      y[i] = a * x[i]
+    end
+    kk.parallel_for(#x, step)
+    a, x, y = 3, y, x
+    kk.parallel_for(#x, step)
+    assert.equal(6 * 5000, y[5000])
+    a, x = 0.5, x:subview { 5000, 1, -1 }
+    kk.parallel_for(#x, step)
+    assert.same({ 5000, 1 }, { y[1], y[5000] })
+  end)
+
+  it("sees its own writes through another view of the same memory", function()
+    local v = counting(3000, there)
+    local alias, out = v:subview(kk.ALL), kk.view("float64", 3000, there)
+    kk.parallel_for(#v, function(i)
+      local before = alias[i]
+      v[i] = -1
+      out[i] = before + alias[i]
+    end)
+    assert.equal(3000 * 2999 // 2, out:sum())
+  end)
+
+  it("reads and writes every dtype, and a view's properties", function()
+    for _, dtype in ipairs(support.dtypes) do
+      local values = dtype == "bool" and { true, false } or { 100, 7 }
+      local from, to = kk.from(values, with(there, { dtype = dtype })), kk.view(dtype, { 2, 1 }, there)
+      kk.parallel_for(2, function(i)
+        to[#from + 1 - i][to:extent(2) * to.shape[2] * to.size / to.rank] = from:get(i)
+      end)
+      assert.same({ { values[2] }, { values[1] } }, to:totable())
+    end
+  end)
+
+  it("handles edges that only some iterations guard against", function()
+    local x, y = counting(100000, there), kk.view("float64", 100000, there)
+    kk.parallel_for(#x, function(i)
+      y[i] = (i > 1 and x[i - 1] or 0) + (i < #x and x[i + 1] or 0)
+    end)
+    assert.same({ 2, 100000, 99999 }, { y[1], y[50000], y[100000] })
+  end)
+
+  it("has atomic operations, which give the old value", function()
+    for _, dtype in ipairs { "int8", "uint16", "int32", "int64", "float32", "float64" } do
+      local v = kk.from({ { 0, 50, 50, 0, 0 } }, with(there, { dtype = dtype }))
+      local tickets, winners = kk.parallel_reduce(100, function(i)
+        for _ = 1, 50 do
+          kk.atomic_min(v, 1, 2, i)
+          kk.atomic_max(v[1], 3, i)
+        end
+        return kk.atomic_add(v, 1, 1, 1) + kk.atomic_exchange(v, 1, 4, 1),
+          kk.atomic_compare_exchange(v, 1, 5, 0, 9) == 0 and 1 or 0
+      end)
+      assert.same({ { 100, 1, 100, 1, 9 } }, v:totable())
+      assert.same({ 4950 + 99, 1 }, { tickets, winners })
+    end
+  end)
+
+  it("runs where its views are", function()
+    assert.matches(
+      space == "cuda" and "__global__" or "void kk_kernel%(const",
+      kk.source(1, function(_) end, there)
+    )
+    if space == "cuda" then
+      local device, host = kk.view("int8", 1, there), kk.view("int8", 1, { space = "serial" })
+      raises("move it with :to()", kk.parallel_for, 1, function(i)
+        device[i] = host[i]
+      end)
+    end
+  end)
+end)
+
+for _, interpret in ipairs { false, true } do
+  support.on_each_space(interpret and "interpreted kernels" or "compiled kernels", function(space, there)
+    local options = with(there, { interpret = interpret })
+
+    it("reduce with each operation, keeping integers integral", function()
+      local x = kk.from({ 3, -1, 4, -1, 4 }, there)
+      local function six(i)
+        return i, x[i], x[i], i, x[i], x[i]
+      end
+      local results = {
+        kk.parallel_reduce(
+          5,
+          six,
+          with(options, { op = { "sum", "prod", "min", "max", "minloc", "maxloc" } })
+        ),
+      }
+      assert.same({ 15, 48, -1, 5, -1, 2, 4, 3 }, results)
+      assert.same({ "integer", "float" }, { math.type(results[1]), math.type(results[2]) })
+      x[4] = 0 / 0
+      near(
+        { 15, 0 / 0, 0 / 0, 5, 0 / 0, 4, 0 / 0, 4 },
+        {
+          kk.parallel_reduce(
+            5,
+            six,
+            with(options, { op = { "sum", "prod", "min", "max", "minloc", "maxloc" } })
+          ),
+        },
+        0
+      )
+    end)
+
+    it("locate in several dimensions, and reduce empty ranges", function()
+      local function bowl(i, j)
+        return (i - 3) ^ 2 + (j + 40) ^ 2
+      end
+      local minloc = with(options, { op = "minloc" })
+      assert.same({ 0, 3, -40 }, { kk.parallel_reduce({ 9, { -300, 20 } }, bowl, minloc) })
+      assert.same({ math.huge, 0, 0 }, { kk.parallel_reduce({ 9, 0 }, bowl, minloc) })
+      assert.equal(0, kk.parallel_reduce({ { 5, 1 }, 3 }, bowl, options))
+    end)
+
+    it("scan, inclusively and exclusively", function()
+      local counts, offsets = kk.from({ 2, 0, 3 }, there), kk.view("int32", 3, there)
+      local function count(i)
+        return counts[i]
+      end
+      assert.equal(5, kk.parallel_scan(3, count, offsets, with(options, { exclusive = true })))
+      assert.same({ 0, 2, 2 }, offsets:totable())
+      assert.equal(3, kk.parallel_scan("label", 3, count, counts, with(options, { op = "max" })))
+      assert.same({ 2, 2, 3 }, counts:totable())
+      raises("the range has shape [2], and the view [3]", kk.parallel_scan, 2, count, offsets, options)
+      local long = kk.view("int64", 200001, there)
+      assert.equal(
+        200001 * 100001,
+        kk.parallel_scan(#long, function(i)
+          return i
+        end, long, options)
+      )
+      assert.equal(150000 * 150001 // 2, long[150000])
+    end)
+
+    it("map, to the dtype that the function returns", function()
+      local x, y =
+        kk.from({ { 1.5, 2 }, { 3, 4 } }, there),
+        kk.from({ { 1, 2 }, { 3, 4 } }, with(there, { dtype = "int8" }))
+      local function check(dtype, expected, ...)
+        local result = kk.map(...)
+        assert.same({ dtype, space, expected }, { result.dtype, result.space, result:totable() })
+      end
+      check("float64", { { 4.5, 11 }, { 9, 16 } }, function(p, q, a)
+        return p + a * q
+      end, x, y:transpose(), 3, options)
+      check("int64", { { 1, 2 }, { 3, 4 } }, "label", function(p)
+        return math.floor(p)
+      end, x, options)
+      check("bool", { false, true }, function(q)
+        return q > 1
+      end, y[1], options)
+      raises("shapes differ: [2, 2] and [2]", kk.map, math.max, x, y[1], options)
+    end)
+  end)
+end
+
+support.on_each_space("kk.parallel_reduce", function(_, there)
+  it("gives the same bits every time, close to the exact sum", function()
+    local function term(i)
+      return 1 / (i * (i + 1))
+    end
+    local first = kk.parallel_reduce(3000000, term, there)
+    near(3000000 / 3000001, first, 1e-13)
+    for _ = 1, 5 do
+      assert.equal(first, kk.parallel_reduce(3000000, term, there))
+    end
+  end)
+
+  it("covers a range longer than 2^32 #large", function()
+    local n = (1 << 32) + 5
+    assert.same(
+      { n, n },
+      { kk.parallel_reduce(n, function(i)
+        return 1, i
+      end, with(there, { op = { "sum", "max" } })) }
+    )
+  end)
+end)

@@ -1,0 +1,158 @@
+#include "sys/compiler.h"
+
+#include "sys/kernel_cache.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#define NATIVE "-march=native"
+#else
+#define NATIVE "-mcpu=native"
+#endif
+
+// Not -fno-trapping-math: with it, GCC turns -0.0 to an integer and back into -0.0.
+#define FLAGS                                                                                      \
+  "-O3", NATIVE, "-fno-math-errno", "-fno-strict-aliasing", "-w", "-fPIC", "-pipe", "-shared",     \
+      "-nostartfiles", "-s"
+#define TEXT_OF(...) #__VA_ARGS__
+#define EXPANDED_TEXT_OF(...) TEXT_OF(__VA_ARGS__)
+
+static bool find_compiler(char path[PATH_MAX], struct stat *about, kk_status *status) {
+  const char *name = getenv("KK_CC"), *folders = getenv("PATH");
+  name = name && name[0] ? name : "cc";
+  folders = strchr(name, '/') ? "" : folders ? folders : "/usr/bin:/bin";
+  for (;; folders += strcspn(folders, ":") + 1) {
+    const int length = (int)strcspn(folders, ":");
+    snprintf(path, PATH_MAX, "%.*s%s%s", length, folders, length ? "/" : "", name);
+    // An empty entry would mean the current folder, which is not searched.
+    if (strchr(path, '/') && access(path, X_OK) == 0 && stat(path, about) == 0)
+      return true;
+    if (!folders[length])
+      return kk_fail(status, KK_FAILED,
+                     "kernels on the CPU need the C compiler '%.200s', which is not on PATH: "
+                     "install gcc, set KK_CC, or pass interpret = true",
+                     name);
+  }
+}
+
+// What "native" depends on, for caches in home folders that different machines share.
+static kk_phrase processor_phrase(void) {
+  unsigned words[2][4] = {{0}};
+#ifdef __x86_64__
+  __get_cpuid(1, &words[0][0], &words[0][1], &words[0][2], &words[0][3]);
+  __get_cpuid_count(7, 0, &words[1][0], &words[1][1], &words[1][2], &words[1][3]);
+#endif
+  kk_phrase phrase;
+  snprintf(phrase.text, sizeof phrase.text, "%lx %lx %x %x %x %x", getauxval(AT_HWCAP),
+           getauxval(AT_HWCAP2), words[0][0], words[0][2], words[1][1], words[1][2]);
+  return phrase;
+}
+
+// No shell is involved. A host that reaps its own children leaves the output file to tell.
+static bool run_compiler(const char *compiler, const char *folder, bool fused) {
+  char source[PATH_MAX], binary[PATH_MAX], log[PATH_MAX];
+  snprintf(source, sizeof source, "%s/kernel.c", folder);
+  snprintf(binary, sizeof binary, "%s/kernel.so", folder);
+  snprintf(log, sizeof log, "%s/log", folder);
+  const char *words[] = {compiler, FLAGS,  fused ? "-ffp-contract=fast" : "-ffp-contract=off",
+                         "-o",     binary, source,
+                         "-lm",    NULL};
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, log, O_WRONLY | O_CREAT, S_IRWXU);
+  posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
+  pid_t child = 0;
+  int outcome = posix_spawn(&child, compiler, &files, NULL, (char *const *)words, environ);
+  posix_spawn_file_actions_destroy(&files);
+  if (outcome != 0)
+    return false;
+  while (waitpid(child, &outcome, 0) < 0 && errno == EINTR)
+    continue;
+  return outcome == 0;
+}
+
+static kk_bytes compile(const char *compiler, const kk_compilation *job, kk_status *status) {
+  kk_bytes binary = {NULL, 0};
+  char path[PATH_MAX / 2];
+  const char *temporary = getenv("TMPDIR");
+  snprintf(path, sizeof path, "%s/lua-kokkos-XXXXXX",
+           temporary && temporary[0] ? temporary : "/tmp");
+  if (!mkdtemp(path)) {
+    kk_fail(status, KK_FAILED, "cannot compile in %.900s: %s", path, strerror(errno));
+    return binary;
+  }
+  const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  const int file = openat(folder, "kernel.c", O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  const bool written = kk_write_all(file, job->source, strlen(job->source));
+  close(file);
+  if (written && run_compiler(compiler, path, job->fused))
+    binary = kk_read_file(folder, "kernel.so");
+  if (!binary.data) {
+    const char *reason = strerror(errno);
+    const kk_bytes log = kk_read_file(folder, "log");
+    kk_fail(status, KK_FAILED, "%.200s failed: %.700s", compiler, log.data ? log.data : reason);
+    free(log.data);
+  }
+  unlinkat(folder, "kernel.c", 0);
+  unlinkat(folder, "kernel.so", 0);
+  unlinkat(folder, "log", 0);
+  close(folder);
+  rmdir(path);
+  return binary;
+}
+
+// From memory, so that what runs is what was checked, and folders mounted noexec do not matter.
+static bool load(kk_bytes binary, kk_code_handles *code, kk_status *status) {
+  static atomic_uint loads;
+  const int file = memfd_create("lua-kernel", MFD_CLOEXEC);
+  // dlopen knows a library by its path, and descriptors are reused. So the path spells a serial
+  // number, in steps that lead nowhere.
+  char path[128] = "/proc/self/fd/";
+  char *end = path + strlen(path);
+  for (unsigned serial = ++loads; serial; serial /= 2)
+    end = stpcpy(end, serial % 2 ? "./" : "/");
+  snprintf(end, 16, "%d", file);
+  const bool written = kk_write_all(file, binary.data, binary.size);
+  void *library = written ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+  if (library)
+    *code = (kk_code_handles){dlsym(library, "kk_kernel"), dlsym(library, "kk_finish")};
+  else
+    kk_fail(status, KK_FAILED, "cannot load the kernel: %s", written ? dlerror() : strerror(errno));
+  close(file);
+  return library != NULL;
+}
+
+bool kk_compile_for_cpu(const kk_compilation *job, kk_code_handles *code, kk_status *status) {
+  char compiler[PATH_MAX], *key = NULL;
+  struct stat about = {0};
+  if (!find_compiler(compiler, &about, status))
+    return false;
+  if (asprintf(&key, "%s %lld %lld\n%s %d\n%s\n%s", compiler, (long long)about.st_size,
+               (long long)about.st_mtime, EXPANDED_TEXT_OF(FLAGS), job->fused,
+               processor_phrase().text, job->source) < 0)
+    return kk_fail(status, KK_NO_MEMORY, "out of memory");
+  kk_bytes binary = kk_cache_find(key);
+  if (!binary.data) {
+    binary = compile(compiler, job, status);
+    if (binary.data)
+      kk_cache_store(key, binary);
+  }
+  const bool loaded = binary.data && load(binary, code, status);
+  free(binary.data);
+  free(key);
+  return loaded;
+}
