@@ -104,7 +104,8 @@ def compare(
     arrays: list[Any] = list(inputs.values())
     timer = median_time
     if ours.space == "cuda":
-        from gpu_peers import cp, fenced_time
+        import cupy as cp
+        from gpu_peers import fenced_time
 
         arrays, timer = [cp.asarray(array) for array in arrays], fenced_time
     seconds, result = timer(lambda: peer(*arrays))
@@ -134,7 +135,8 @@ def kernels(ours: Ours, _: Peers) -> Iterator[Row]:
 
 
 def launches(ours: Ours) -> Iterator[Row]:
-    from gpu_peers import cp, fenced_time
+    import cupy as cp
+    from gpu_peers import fenced_time
 
     kernel, c = cp.ElementwiseKernel("", "float64 c", "c = 1"), cp.zeros(100)
     theirs, _ = fenced_time(lambda: [kernel(c) for _ in range(1000)])

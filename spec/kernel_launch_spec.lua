@@ -121,17 +121,13 @@ for _, interpret in ipairs { false, true } do
       assert.same({ 15, 48, -1, 5, -1, 2, 4, 3 }, results)
       assert.same({ "integer", "float" }, { math.type(results[1]), math.type(results[2]) })
       x[4] = 0 / 0
-      near(
-        { 15, 0 / 0, 0 / 0, 5, 0 / 0, 4, 0 / 0, 4 },
-        {
-          kk.parallel_reduce(
-            5,
-            six,
-            with(options, { op = { "sum", "prod", "min", "max", "minloc", "maxloc" } })
-          ),
-        },
-        0
-      )
+      near({ 15, 0 / 0, 0 / 0, 5, 0 / 0, 4, 0 / 0, 4 }, {
+        kk.parallel_reduce(
+          5,
+          six,
+          with(options, { op = { "sum", "prod", "min", "max", "minloc", "maxloc" } })
+        ),
+      }, 0)
     end)
 
     it("locate in several dimensions, and reduce empty ranges", function()
@@ -200,11 +196,9 @@ support.on_each_space("kk.parallel_reduce", function(_, there)
 
   it("covers a range longer than 2^32 #large", function()
     local n = (1 << 32) + 5
-    assert.same(
-      { n, n },
-      { kk.parallel_reduce(n, function(i)
-        return 1, i
-      end, with(there, { op = { "sum", "max" } })) }
-    )
+    local count, last = kk.parallel_reduce(n, function(i)
+      return 1, i
+    end, with(there, { op = { "sum", "max" } }))
+    assert.same({ n, n }, { count, last })
   end)
 end)

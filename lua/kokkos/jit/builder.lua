@@ -42,12 +42,20 @@ Builder.__index = Builder
 ---@param captures kokkos.jit.Captures
 ---@return kokkos.jit.Builder
 function Builder.new(request, captures)
-  local builder =
-    { request = request, captures = captures, state = { arrays = {} }, names = 0, has_loops = false }
-  for _, list in ipairs { "lines", "atomics", "slots", "failures", "proofs", "waiting", "returns" } do
-    builder[list] = {}
-  end
-  return setmetatable(builder, Builder)
+  return setmetatable({
+    request = request,
+    captures = captures,
+    state = { arrays = {} },
+    names = 0,
+    has_loops = false,
+    lines = {},
+    atomics = {},
+    slots = {},
+    failures = {},
+    proofs = {},
+    waiting = {},
+    returns = {},
+  }, Builder)
 end
 
 ---@param prefix string

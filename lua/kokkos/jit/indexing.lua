@@ -18,8 +18,7 @@ function indexing.new_array(b, instruction)
       LARGEST_ARRAY
     )
   end
-  instruction.id = instruction.id or b:new_name "_"
-  local id = instruction.id .. b.frame.id
+  local id = b.frame.id .. "_" .. instruction.next
   if b:live_state(b.frame, instruction.next - 1).arrays[id] then
     b:refuse "the list made here last time round is still in use: make both lists before the loop"
   end

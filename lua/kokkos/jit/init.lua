@@ -17,8 +17,10 @@ function compiler.translate(subject, request)
   local translated, outcome = pcall(translate, subject, request)
   if translated then
     return outcome
-  elseif type(outcome) == "table" and outcome.refusal then
-    return nil, outcome.refusal
+  end
+  local refusal = type(outcome) == "table" and rawget(outcome, "refusal")
+  if refusal then
+    return nil, refusal
   end
   error(outcome, 0)
 end

@@ -89,7 +89,7 @@ function operators.binary(b, operator, x, y)
     x, y = operators.as_integer(b, x, NOT_INTEGRAL), operators.as_integer(b, y, NOT_INTEGRAL)
     return of("int", BITWISE[operator], x.code, y.code)
   elseif x.kind == "float" or y.kind == "float" or operator == "/" or operator == "^" then
-    return of("float", ON_FLOATS[operator] or "%s " .. operator .. " %s", as_float(x), as_float(y))
+    return of("float", ON_FLOATS[operator] or ("%s " .. operator .. " %s"), as_float(x), as_float(y))
   elseif operator == "//" or operator == "%" then
     if not y.constant or y.constant == 0 then
       b:fail_if(y.code .. " == 0", ("attempt to perform 'n%s0'"):format(operator == "%" and "%%" or "//"))

@@ -99,7 +99,9 @@ local function step(b, progress, pc)
           b.state[register] = values.in_slot(kind, mixed.slot)
           b.state.rare = b.state.rare or kind == mixed.rare or nil
           local following = step(b, progress, pc)
-          return following and b:jump(following)
+          if following then
+            b:jump(following)
+          end
         end)
       end
     end
