@@ -54,6 +54,23 @@ support.on_each_space("the kernel cache", function(space, there)
     assert.equal("5050\n", shell.output { shell.kkrun, "-", input = SUM, env = { KK_SPACE = space } })
   end)
 
+  it("translates a function afresh when a captured string leads elsewhere", function()
+    local mode
+    local function f(i)
+      local sum = 0
+      if mode == "long" then
+        local _, long = { 0 }, { 1, 2, 3, 4, 5 }
+        sum = long[i]
+      end
+      local short = { 1 }
+      return sum + short[1]
+    end
+    mode = "short"
+    assert.equal(5, kk.parallel_reduce(5, f, there))
+    mode = "long"
+    assert.equal(20, kk.parallel_reduce(5, f, there))
+  end)
+
   it("keeps no captured view alive", function()
     collectgarbage()
     local before = kk.memory().used

@@ -150,6 +150,19 @@ for _, interpret in ipairs { false, true } do
       assert.equal(3, kk.parallel_scan("label", 3, count, counts, with(options, { op = "max" })))
       assert.same({ 2, 2, 3 }, counts:totable())
       raises("the range has shape [2], and the view [3]", kk.parallel_scan, 2, count, offsets, options)
+      assert.equal(
+        0,
+        kk.parallel_scan(3, function(i)
+          return 3 - i
+        end, offsets, with(options, { op = "min", exclusive = true }))
+      )
+      assert.same({ 0x7fffffff, 2, 1 }, offsets:totable())
+      assert.equal(
+        2.0 ^ 90,
+        kk.parallel_scan(3, function(_)
+          return 1 << 30
+        end, counts, with(options, { op = "prod" }))
+      )
       local long = kk.view("int64", 200001, there)
       assert.equal(
         200001 * 100001,
@@ -174,6 +187,9 @@ for _, interpret in ipairs { false, true } do
       check("int64", { { 1, 2 }, { 3, 4 } }, "label", function(p)
         return math.floor(p)
       end, x, options)
+      check("int64", { 2, 2 }, function(p)
+        return math.min(2, math.floor(p) + 1)
+      end, x[1], options)
       check("bool", { false, true }, function(q)
         return q > 1
       end, y[1], options)

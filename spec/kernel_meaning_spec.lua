@@ -177,6 +177,26 @@ support.on_each_space("a kernel", function(_, there)
     )
   end)
 
+  it("has lists that end in calls, inner functions in loops, and helpers within themselves", function()
+    math.randomseed(6)
+    agrees(
+      [[
+      local weights, weighted = nil, false
+      local function sum(f) return f(1) + f(2) end
+      return function(i, _, x)
+        local parts, total = { i, math.modf(x) }, 0
+        for k = 1, 3 do
+          local pair = { math.abs(k) }
+          local function first() return pair[1] end
+          total = total + first() + parts[k] * #parts
+        end
+        if weighted then total = total * weights[i] end
+        return total + sum(function(u) return sum(function(v) return u * v * x end) end)
+      end]],
+      edge_rows(200)
+    )
+  end)
+
   it("keeps many independently typed locals apart", function()
     math.randomseed(5)
     local names = list(12, function(n)

@@ -18,6 +18,27 @@ local function shape_text(view)
   return "[" .. table.concat(view.shape, ", ") .. "]"
 end
 
+-- Calls into C, so that an error about arguments names the script's line and not this file's.
+---@param action function
+---@return any
+local function blaming_caller(action, ...)
+  local succeeded, outcome = pcall(action, ...)
+  if not succeeded then
+    error(outcome, type(outcome) == "string" and (outcome:find "^kk%." or outcome:find "^v:") and 3 or 0)
+  end
+  return outcome
+end
+
+-- What an exclusive scan for the minimum or maximum starts with in an integer dtype.
+---@param dtype string
+---@param op string
+---@return integer
+local function extreme_of(dtype, op)
+  local signed = dtype:find "^int" and 1 or 0
+  local highest = -1 >> 64 - dtype:match "%d+" + signed
+  return op == "min" and highest or signed * (-highest - 1)
+end
+
 -- Splits off the label, if there is one.
 ---@return string?, table
 local function labelled(first, ...)
@@ -64,7 +85,8 @@ function parallel.map(...)
       )
     end
   end
-  local result <close> = core.evaluate(
+  local result <close> = blaming_caller(
+    core.evaluate,
     "map",
     label,
     flat and model.size or model.shape,
@@ -95,7 +117,7 @@ function parallel.parallel_scan(...)
   end
 
   local items <close> =
-    core.evaluate(out.dtype:find "int" and "integers" or "values", label, range, f, options)
+    blaming_caller(core.evaluate, out.dtype:find "int" and "integers" or "values", label, range, f, options)
   if shape_text(items) ~= shape_text(out) then
     error(
       ("kk.parallel_scan: the range has shape %s, and the view %s"):format(shape_text(items), shape_text(out)),
@@ -103,10 +125,13 @@ function parallel.parallel_scan(...)
     )
   end
   local list <close> = items:reshape(items.size)
-  local total = core.scan(list, op, exclusive)
+  local total = blaming_caller(core.scan, list, op, exclusive)
+  if exclusive and #list > 0 and (op == "min" or op == "max") and out.dtype:find "int" then
+    list[1] = extreme_of(out.dtype, op)
+  end
   local totals <close> = items.dtype == out.dtype and items
     or out.dtype == "uint64" and items.dtype == "int64" and items:reinterpret "uint64"
-    or items:astype(out.dtype)
+    or blaming_caller(items.astype, items, out.dtype)
   kk.deep_copy(out, totals)
   return total
 end

@@ -257,6 +257,8 @@ static lua_Integer key_of(const kk_request *request) {
 
 kk_variant *kk_push_captures(kk_frame *frame, const kk_request *request) {
   lua_State *L = frame->L;
+  if (lua_iscfunction(L, request->function))
+    kk_raise(frame, "the kernel must be a function written in Lua: call this C function from one");
   if (!is_lua_function(L, request->function))
     kk_refuse(frame, request->function, "the kernel", "a function written in Lua");
   luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);

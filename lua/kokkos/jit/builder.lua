@@ -34,6 +34,8 @@ local MOST_VERSIONS = 200
 ---@field waiting table[] Versions that are still to be translated.
 ---@field returns table[]
 ---@field has_loops boolean
+---@field completes boolean? Some path reaches a return.
+---@field sizes table<string, integer> Of the local lists.
 ---@field names integer
 local Builder = {}
 Builder.__index = Builder
@@ -55,6 +57,7 @@ function Builder.new(request, captures)
     proofs = {},
     waiting = {},
     returns = {},
+    sizes = {},
   }, Builder)
 end
 

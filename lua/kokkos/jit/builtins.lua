@@ -67,31 +67,39 @@ for name, factor in pairs { deg = 180 / math.pi, rad = math.pi / 180 } do
   end
 end
 
+-- x < y as one C expression, for numbers whose kinds may be mixed.
+---@param b kokkos.jit.Builder
+---@param x kokkos.jit.Value
+---@param y kokkos.jit.Value
+---@return string
+local function less(b, x, y)
+  local mixed = x.kind == "mixed" and x or y.kind == "mixed" and y
+  if not mixed then
+    return operators.compare(b, "<", number(b, x), number(b, y)) --[[@as string]]
+  end
+  local function as(kind)
+    local known = values.in_slot(kind, mixed.slot)
+    return less(b, mixed == x and known or x, mixed == x and y or known)
+  end
+  return ("(t%s == %d ? %s : %s)"):format(mixed.slot, values.TAGS.int, as "int", as "float")
+end
+
 for _, name in ipairs { "min", "max" } do
   builtins["math." .. name] = function(b, arguments)
-    local function beats(challenger, best)
-      return operators.compare(
-        b,
-        "<",
-        name == "min" and challenger or best,
-        name == "min" and best or challenger
-      )
-    end
-    local best = number(b, arguments[1])
-    for i = 2, #arguments do
-      local challenger, wins = number(b, arguments[i]), nil
-      if best.kind == "mixed" then
-        local as_int, as_real = values.in_slot("int", best.slot), values.in_slot("float", best.slot)
-        wins = ("(t%s == %d ? %s : %s)"):format(
-          best.slot,
-          values.TAGS.int,
-          beats(challenger, as_int),
-          beats(challenger, as_real)
+    local best, usually_float = arguments[1] or NIL, false
+    for i, challenger in ipairs { best, table.unpack(arguments, 2) } do
+      local kinds = challenger.kinds or { [number(b, challenger).kind] = true }
+      usually_float = usually_float or kinds.float and not challenger.rare
+      if i > 1 then
+        best = choose(
+          b,
+          name == "min" and less(b, challenger, best) or less(b, best, challenger),
+          challenger,
+          best
         )
       end
-      best = choose(b, wins or beats(challenger, best) --[[@as string]], challenger, best)
     end
-    return { best }
+    return { values.copy(best, { rare = best.kinds and not usually_float and "float" or nil }) }
   end
 end
 

@@ -8,6 +8,8 @@ local values = require "kokkos.jit.values"
 local calls = {}
 
 local DEEPEST = 32
+-- A helper may be inside itself this often, as one that integrates is in a triple integral.
+local MOST_REPEATS = 3
 
 -- By function, so that two ways to reach one function still show a recursion.
 local prototypes = setmetatable({}, { __mode = "k" })
@@ -27,9 +29,10 @@ end
 ---@return kokkos.jit.Frame
 function calls.new_frame(b, callee, base, call)
   local prototype = callee.prototype or calls.prototype_of(callee.capture.value)
-  local depth, frame = 0, b.frame
+  local depth, repeats, frame = 0, 0, b.frame
   while frame do
-    if frame.prototype == prototype then
+    repeats = repeats + (frame.prototype == prototype and 1 or 0)
+    if repeats == MOST_REPEATS then
       b:refuse "a kernel's helpers cannot recurse: write it as a loop"
     end
     depth, frame = depth + 1, frame.caller

@@ -7,24 +7,53 @@ local indexing = {}
 
 local LARGEST_ARRAY = 255
 
+local LIST_RULE = ("a kernel's tables are lists of 1 to %d items, written out in full, such as { 0, 0, 0 }"):format(
+  LARGEST_ARRAY
+)
+
+-- Whether a call's results, whose number is not known yet, are the list's last items.
+---@param code kokkos.jit.Instruction[]
+---@param creation kokkos.jit.Instruction
+---@return boolean
+local function ends_in_call(code, creation)
+  for pc = creation.next, #code do
+    if code[pc].a == creation.a and (code[pc].op == "fill_array" or code[pc].op == "new_array") then
+      return code[pc].count == -1
+    end
+  end
+  return false
+end
+
+---@param b kokkos.jit.Builder
+---@param array kokkos.jit.Value
+---@param size integer
+function indexing.grow_array(b, array, size)
+  if size > LARGEST_ARRAY then
+    b:refuse(LIST_RULE)
+  end
+  b.sizes[array.id] = math.max(size, b.sizes[array.id] or 0)
+  b.slots[array.id] = ("[%d]"):format(math.max(1, b.sizes[array.id]))
+end
+
 ---@param b kokkos.jit.Builder
 ---@param instruction kokkos.jit.Instruction
 ---@return kokkos.jit.Value
 function indexing.new_array(b, instruction)
-  local size = instruction.size
-  if instruction.has_keys or size == 0 or size > LARGEST_ARRAY then
-    b:refuse(
-      "a kernel's tables are lists of 1 to %d items, written out in full, such as { 0, 0, 0 }",
-      LARGEST_ARRAY
-    )
+  if
+    instruction.has_keys or instruction.size == 0 and not ends_in_call(b.frame.prototype.code, instruction)
+  then
+    b:refuse(LIST_RULE)
   end
-  local id = b.frame.id .. "_" .. instruction.next
-  if b:live_state(b.frame, instruction.next - 1).arrays[id] then
-    b:refuse "the list made here last time round is still in use: make both lists before the loop"
+  local array = { kind = "array", id = b.frame.id .. "_" .. instruction.next }
+  for register, value in pairs(b:live_state(b.frame, instruction.next - 1)) do
+    -- Registers from the new list's own upward are out of scope.
+    if math.type(register) and register < b.frame.base + instruction.a and value.id == array.id then
+      b:refuse "the list made here last time round is still in use: make both lists before the loop"
+    end
   end
-  b.slots[id] = ("[%d]"):format(size)
-  b.state.arrays = values.copy(b.state.arrays, { [id] = {} })
-  return { kind = "array", id = id, size = size }
+  indexing.grow_array(b, array, instruction.size)
+  b.state.arrays = values.copy(b.state.arrays, { [array.id] = {} })
+  return array
 end
 
 ---@param b kokkos.jit.Builder
@@ -33,9 +62,9 @@ end
 ---@return string
 local function array_slot(b, array, index)
   operators.need_number(b, index, "index a kernel's list with")
-  local failure = "index {1} is outside the list, whose length is " .. array.size
+  local failure = "index {1} is outside the list, whose length is " .. b.sizes[array.id]
   index = operators.as_integer(b, index, failure)
-  b:fail_if(("(u64)%s - 1 >= %d"):format(index.code, array.size), failure, index)
+  b:fail_if(("(u64)%s - 1 >= %d"):format(index.code, b.sizes[array.id]), failure, index)
   return ("%s[%s - 1]"):format(array.id, index.code)
 end
 
@@ -117,7 +146,7 @@ function indexing.length(b, object)
   elseif object.kind ~= "array" and object.kind ~= "shape" and object.kind ~= "string" then
     b:mismatch("attempt to get length of a %s value", values.lua_type(object))
   end
-  return values.constant(object.size or object.constant and #object.constant or views.rank(object))
+  return values.constant(b.sizes[object.id] or object.constant and #object.constant or views.rank(object))
 end
 
 return indexing

@@ -101,9 +101,12 @@ end
 function instructions.fill_array(b, instruction)
   local items = calls.run_of(b, instruction)
   local array = table.remove(items, 1)
-  if instruction.filled + #items > array.size then
-    b:refuse "a list's last item is a call, whose results have no fixed number: put it in parentheses"
+  local size, filled = instruction.filled + #items, array.id .. " as filled by its call"
+  if instruction.count < 0 and (size == 0 or size ~= (b.sizes[filled] or size)) then
+    b:refuse "a list's last item is a call whose number of results varies: put it in parentheses"
   end
+  indexing.grow_array(b, array, size)
+  b.sizes[filled] = instruction.count < 0 and size or nil
   for i, item in ipairs(items) do
     indexing.set(b, array, values.constant(instruction.filled + i), item)
   end

@@ -91,8 +91,10 @@ local function evaluate(f, request, range, space)
     items[#items + 1] = assert(item ~= nil, "the function must return a value, on every path") and item
     dtype = type(item) == "boolean" and "bool" or math.type(item) == "float" and "float64" or dtype
   end)
-  return kk.from(items, { dtype = request.kind == "integers" and "int64" or dtype, space = space })
-    :reshape(shape)
+  return kk.from(
+    items,
+    { dtype = ({ integers = "int64", values = "float64" })[request.kind] or dtype, space = space }
+  ):reshape(shape)
 end
 
 ---@param f function

@@ -92,7 +92,7 @@ function operators.binary(b, operator, x, y)
     return of("float", ON_FLOATS[operator] or ("%s " .. operator .. " %s"), as_float(x), as_float(y))
   elseif operator == "//" or operator == "%" then
     if not y.constant or y.constant == 0 then
-      b:fail_if(y.code .. " == 0", ("attempt to perform 'n%s0'"):format(operator == "%" and "%%" or "//"))
+      b:fail_if(y.code .. " == 0", ("attempt to perform 'n%s0'"):format(operator))
     end
     return of("int", operator == "%" and "kk_modulo(%s, %s)" or "kk_divide(%s, %s)", x.code, y.code)
   end

@@ -31,6 +31,7 @@ end
 ---@param returned kokkos.jit.Value[]
 function results.add(b, returned)
   local kind = b.request.kind
+  b.completes = true
   if kind == "for" then
     return b:emit "return;"
   end
@@ -60,6 +61,9 @@ local function settle_kind(b, position)
       b:refuse "the function returns a boolean on one path and a number on another"
     end
   end
+  if b.request.kind == "values" then
+    return "float"
+  end
   return kinds.bool and "bool"
     or (b.request.kind == "integers" or kinds.int and not kinds.float) and "int"
     or "float"
@@ -77,7 +81,11 @@ function results.settle(b)
     b.lines, b.where = {}, site.where
     for position, value in ipairs(site) do
       if kinds[position] == "int" then
-        value = operators.as_integer(b, value, "the result {1} is not an integer")
+        value = operators.as_integer(
+          b,
+          value,
+          "the result {1} is not an integer (x // 1 rounds down and stays a float)"
+        )
       end
       b:emit("item->value%d = %s;", position, value.code)
     end

@@ -67,7 +67,8 @@ local function mixed_input(b, instruction)
   end
   local run = instruction.count and calls.run_of(b, instruction) or {}
   for i, value in ipairs(op == "call" and run[1].kind == "function" and {} or run) do
-    if value.kind == "mixed" then
+    local compared = op == "call" and (run[1].id == "math.min" or run[1].id == "math.max")
+    if value.kind == "mixed" and not (compared and not value.kinds.bool and not value.kinds["nil"]) then
       return first + i - 1
     end
   end
@@ -77,6 +78,71 @@ end
 ---@field steps integer
 ---@field sound table<string, true> By frame and instruction.
 ---@field mismatches { site: string, text: string }[]
+
+-- Runs `each` once for every kind that the register may have.
+---@param b kokkos.jit.Builder
+---@param register integer
+---@param each fun(is_rare: boolean)
+local function for_each_kind(b, register, each)
+  local mixed = b.state[register]
+  for _, kind in ipairs(values.KINDS) do
+    if mixed.kinds[kind] then
+      b:when(("t%s == %d"):format(mixed.slot, values.TAGS[kind]), function()
+        b.state[register] = values.in_slot(kind, mixed.slot)
+        each(kind == mixed.rare)
+      end)
+    end
+  end
+  b:emit "__builtin_unreachable();"
+end
+
+-- Each kind goes on in a version of its own.
+---@param b kokkos.jit.Builder
+---@param register integer
+---@param translate fun(): integer?
+local function split(b, register, _, translate)
+  for_each_kind(b, register, function(is_rare)
+    b.state.rare = b.state.rare or is_rare or nil
+    local following = translate()
+    if following then
+      b:jump(following)
+    end
+  end)
+end
+
+-- These only compute one value, so their paths meet again at once, and breed no versions.
+local REJOINING = { binary = true, unary = true, get = true }
+
+---@param b kokkos.jit.Builder
+---@param register integer
+---@param instruction kokkos.jit.Instruction
+---@param translate fun(): integer?
+---@return integer?
+local function split_and_rejoin(b, register, instruction, translate)
+  local target, label = b.frame.base + instruction.a, b:new_name "L"
+  local kinds, usually_float, result = {}, false, nil
+  for_each_kind(b, register, function(is_rare)
+    if not translate() then
+      return
+    end
+    result = b.state[target]
+    local own = values.kinds_of(result)
+    if own then
+      b:store(tostring(target), result, true)
+      kinds, usually_float =
+        values.copy(kinds, own), usually_float or own.float and not (is_rare or result.rare)
+    end
+    b:emit("goto %s;", label)
+  end)
+  if not result then
+    return nil
+  end
+  b:emit("%s:;", label)
+  result = next(kinds) and values.one_of(kinds, tostring(target)) or result
+  b.state[target] =
+    values.copy(result, { rare = result.kinds and kinds.float and not usually_float and "float" or nil })
+  return instruction.next
+end
 
 -- Gives the instruction that follows, if control goes straight on.
 ---@param b kokkos.jit.Builder
@@ -92,20 +158,10 @@ local function step(b, progress, pc)
 
   local register = mixed_input(b, instruction)
   if register then
-    local mixed = b.state[register]
-    for _, kind in ipairs(values.KINDS) do
-      if mixed.kinds[kind] then
-        b:when(("t%s == %d"):format(mixed.slot, values.TAGS[kind]), function()
-          b.state[register] = values.in_slot(kind, mixed.slot)
-          b.state.rare = b.state.rare or kind == mixed.rare or nil
-          local following = step(b, progress, pc)
-          if following then
-            b:jump(following)
-          end
-        end)
-      end
-    end
-    return b:emit "__builtin_unreachable();"
+    local instead = REJOINING[instruction.op] and split_and_rejoin or split
+    return instead(b, register, instruction, function()
+      return step(b, progress, pc)
+    end)
   end
 
   local operands, site = {}, b.frame.id .. " " .. pc
@@ -198,7 +254,9 @@ return function(subject, request)
   b:jump(1)
   translate_versions(b, progress)
   for _, mismatch in ipairs(progress.mismatches) do
-    if not progress.sound[mismatch.site] then
+    -- An absent optional value may be guarded by a flag that is known only at the launch.
+    local may_be_guarded = b.completes and mismatch.text:find "a nil value %("
+    if not progress.sound[mismatch.site] and not may_be_guarded then
       error { refusal = mismatch.text }
     end
   end
