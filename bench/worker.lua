@@ -14,6 +14,7 @@ for i = 3, #arg do
   end
   local file <close> = assert(io.open(folder .. "/" .. name, "rb"))
   names[name] = kk.from(file:read "a", { dtype = dtype }):reshape(shape)
+  os.remove(folder .. "/" .. name) -- or writing it to disk would share the cores with the job
 end
 collectgarbage()
 local job = assert(load("return " .. expression, "=expression", "t", names))

@@ -16,6 +16,8 @@ enum {
   CHECKED_FROM = 64 << 20, // reading /proc costs more than a smaller block does
   HOST_KEPT_BYTES = 512 << 20,
   KEPT_BLOCKS = 256,
+  PAGE_BYTES = 4096,
+  STAGGER_BYTES = 17 * ALIGNMENT,
 };
 
 typedef struct {
@@ -27,6 +29,7 @@ typedef struct {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static shelf shelves[KK_MEMORY_COUNT];
 static atomic_size_t mapped_bytes;
+static atomic_size_t mappings;
 static bool pooling;
 
 // KK_POOL=0 gives every view an allocation of its exact size, so that sanitizers see overruns.
@@ -71,21 +74,25 @@ static bool map_host_block(kk_block *block, kk_status *status) {
     return false;
   if (bytes > unmapped)
     return refuse(bytes, unmapped, status);
-  block->data =
-      mmap(NULL, block->capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (block->data == MAP_FAILED)
+  const size_t length = block->capacity + PAGE_BYTES;
+  char *start = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED)
     return kk_fail(status, KK_NO_MEMORY, "out of memory: the system refused %s",
                    kk_bytes_phrase(bytes).text);
   if (block->capacity >= HUGE_PAGES_FROM)
-    madvise(block->data, block->capacity, MADV_HUGEPAGE);
+    madvise(start, length, MADV_HUGEPAGE);
+  // A CPU stalls a load whose address matches a recent store's within a page. With all blocks at
+  // one offset, that halves the speed of a stencil.
+  block->data = start + mappings++ * STAGGER_BYTES % PAGE_BYTES;
   mapped_bytes += block->capacity;
   block->zeroed = true;
   return true;
 }
 
 static bool allocate(const kk_call *call, kk_block *block) {
+  // Whole words, since a GPU's atomic operation on a narrower element works on the word around it.
   if (kk_memory_of(call->space) != KK_HOST_MEMORY)
-    return KK_ENGINE(call, allocate, block->capacity, &block->data);
+    return KK_ENGINE(call, allocate, (block->capacity + 3) / 4 * 4, &block->data);
   if (is_pooled(KK_HOST_MEMORY, block->capacity))
     return map_host_block(block, call->status);
   return kk_host_has_room((double)block->capacity, call->status) &&
@@ -100,7 +107,7 @@ static void deallocate(kk_memory memory, kk_block block) {
     const kk_call call = {.space = KK_CUDA, .status = &ignored};
     (void)KK_ENGINE(&call, deallocate, block.data);
   } else if (is_pooled(memory, block.capacity)) {
-    munmap(block.data, block.capacity);
+    munmap((char *)block.data - (uintptr_t)block.data % PAGE_BYTES, block.capacity + PAGE_BYTES);
     mapped_bytes -= block.capacity;
   } else {
     free(block.data);

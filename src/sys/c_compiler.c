@@ -19,15 +19,15 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
-#define NATIVE "-march=native"
+#define NATIVE "-march=native", "-mtune=generic"
 #else
 #define NATIVE "-mcpu=native"
 #endif
 
 // Not -fno-trapping-math: with it, GCC turns -0.0 to an integer and back into -0.0.
 #define FLAGS                                                                                      \
-  "-O3", NATIVE, "-fno-math-errno", "-fno-strict-aliasing", "-w", "-fPIC", "-pipe", "-shared",     \
-      "-nostartfiles", "-s"
+  "-O3", "-funroll-loops", NATIVE, "-fno-math-errno", "-fno-strict-aliasing", "-w", "-fPIC",       \
+      "-pipe", "-shared", "-nostartfiles", "-s"
 #define TEXT_OF(...) #__VA_ARGS__
 #define EXPANDED_TEXT_OF(...) TEXT_OF(__VA_ARGS__)
 
