@@ -150,7 +150,7 @@ timed("Start on " .. kk.default_space(), kk.initialize)
 local endings = timed(("Line endings in %.1f MB"):format(#text / 1e6), kk.line_endings, kk.from(text))
 local cities = timed(("Parse %d lines, in plain Lua"):format(#endings), parse, text, endings:totable())
 if #cities.places < 2 then
-  fail(path .. ": two cities or more are needed")
+  fail(path .. ": two cities or more are needed, on lines that end in LF or CRLF")
 end
 local places = kk.from(cities.places)
 show_neighbours(cities, places)

@@ -71,6 +71,12 @@ support.on_each_space("the kernel cache", function(space, there)
     assert.equal(20, kk.parallel_reduce(5, f, there))
   end)
 
+  it("follows a script's replacement of a math function", function()
+    local code =
+      "function math.abs(x) return 2 * x end print(kk.parallel_reduce(3, function(i) return math.abs(i) end))"
+    assert.equal("12\n", shell.lua(code, { KK_SPACE = space }))
+  end)
+
   it("keeps no captured view alive", function()
     collectgarbage()
     local before = kk.memory().used

@@ -33,7 +33,8 @@ local builtin_names = {}
 for name in pairs(builtins) do
   local library, field = name:match "^(%a+)%." or "_G", name:match "[^.]+$"
   local subject = (({ math = math, kk = intrinsics, _G = _G })[library] or {})[field]
-  if subject then
+  -- A script may have put a Lua function of its own in math, which is then an ordinary helper.
+  if subject and (library == "kk" or debug.getinfo(subject, "S").what == "C") then
     builtin_names[subject] = name
   end
 end
