@@ -138,7 +138,7 @@ describe("threads", function()
     local code =
       "kk.view('int8', 1e7, {space = 'openmp'}):sum() os.execute 'grep Cpus_allowed: /proc/self/status'"
     local expected = shell.output { "grep", "Cpus_allowed:", "/proc/self/status" }
-    assert.equal(expected, lua(code, { OMP_PROC_BIND = "true", OMP_PLACES = "threads" }))
+    assert.equal(expected, lua(code, { OMP_PROC_BIND = "true" }))
   end)
 
   it("give the same sum whatever their number", function()
