@@ -88,6 +88,18 @@ support.on_each_space("kk.parallel_for", function(space, there)
     end
   end)
 
+  it("fuses a multiplication with an addition only under fastmath, and runs unchecked", function()
+    local x, y = kk.from({ 1 + 2 ^ -30, -1 }, there), kk.view("float64", 1, there)
+    local function square_less_one(i)
+      y[i] = x[i] * x[i] + x[i + 1]
+    end
+    kk.parallel_for(1, square_less_one, { checked = false })
+    assert.equal(2 ^ -29, y[1])
+    kk.parallel_for(1, square_less_one, { fastmath = true })
+    local can_fuse = space == "cuda" or support.read_file("/proc/cpuinfo"):find " fma "
+    assert.is_true(y[1] == 2 ^ -29 + 2 ^ -60 or not can_fuse and y[1] == 2 ^ -29)
+  end)
+
   it("runs where its views are", function()
     assert.matches(
       space == "cuda" and "__global__" or "void kk_kernel%(const",
