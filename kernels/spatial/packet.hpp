@@ -1,8 +1,7 @@
 // Queries that walk the index together, as the lanes of a few vectors. A set of lanes is a bit
 // mask.
 //
-// On the GPU a packet is one thread's one query: a warp that walks together opens so many nodes
-// that few of its lanes need that it loses more than divergence costs.
+// On the GPU a packet is one thread's one query.
 #ifndef KK_KERNELS_SPATIAL_PACKET_HPP
 #define KK_KERNELS_SPATIAL_PACKET_HPP
 
