@@ -1,4 +1,4 @@
 std = "lua54"
 max_line_length = false -- stylua decides
 files["spec"] = { std = "+busted" }
-files["lua/kokkos/types.lua"] = { ignore = { "212", "241" } } -- signatures without bodies
+files["lua/kokkos/types"] = { ignore = { "212", "241" } } -- signatures without bodies

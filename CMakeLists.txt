@@ -17,6 +17,15 @@ add_compile_definitions(_GNU_SOURCE)
 
 find_package(Lua 5.4 EXACT REQUIRED)
 find_package(Threads REQUIRED)
+# Only its types: the library is opened on first use.
+find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)
+
+# The toolkit's libraries carry this in their names.
+set(cuda_major 13)
+if(KK_KOKKOS_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  set(cuda_major ${CUDAToolkit_VERSION_MAJOR})
+endif()
 
 # The build folder is laid out as a prefix is, so kkrun finds its module in both in one way.
 set(KK_C_MODULE_DIR lib/lua/5.4/kokkos)
@@ -34,6 +43,8 @@ file(GLOB module_sources CONFIGURE_DEPENDS src/bind/*.c src/core/*.c src/sys/*.c
 add_library(core MODULE ${module_sources})
 set_target_properties(core PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(core PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
+target_include_directories(core SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
+target_compile_definitions(core PRIVATE KK_CUDA_MAJOR="${cuda_major}")
 kk_install_module(core core)
 
 # A static Lua makes kkrun relocatable, and faster. It exports all of Lua, for other C modules.

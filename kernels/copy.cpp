@@ -50,7 +50,7 @@ void fill(const Call &call, const kk_array *to, kk_element value) {
   if (walk.is_contiguous() && std::count(bytes, bytes + size, bytes[0]) == size)
     fill_bytes(call, to->data, bytes[0], walk.size() * size);
   else
-    for_spans(call, "kk.fill", walk.size(), Fill{walk, to->data, size, value.bits});
+    for_spans_on_stream(call, "kk.fill", walk.size(), Fill{walk, to->data, size, value.bits});
 }
 
 void copy(const Call &call, const kk_array *to, const kk_array *from) {
@@ -59,7 +59,7 @@ void copy(const Call &call, const kk_array *to, const kk_array *from) {
   if (walk.is_contiguous())
     copy_bytes(call, to->data, from->data, walk.size() * size);
   else
-    for_spans(call, "kk.copy", walk.size(), Copy{walk, to->data, from->data, size});
+    for_spans_on_stream(call, "kk.copy", walk.size(), Copy{walk, to->data, from->data, size});
 }
 
 } // namespace kk

@@ -2,10 +2,10 @@
 //
 //   Span                the indices of one thread: begin, begin + step, ... up to end
 //   for_spans           body(span) over all of 0..count
-//   reduce_spans<T>     body(span, partial); T{} is the identity and T::join merges, in a fixed
-//   order for_each            body(i), for items whose cost varies; `grain` items make one CPU task
-//   Stop, finish        a long kernel polls Stop; finish waits for it, and throws if it was
-//   stopped.
+//   for_spans_on_stream the same, on the call's stream if it has one
+//   reduce_spans<T>     body(span, partial); T{} is the identity; T::join merges, in a fixed order
+//   for_each            body(i), for items whose cost varies; `grain` items make one CPU task
+//   Stop, finish        a long kernel polls Stop; finish waits for it, and throws if it was stopped
 //                       Call finish before the next launch, which may block while it loads its code
 //   read_back           one value from the space's memory
 //   atomic_min, atomic_max, atomic_increment

@@ -198,12 +198,7 @@ describe("without a usable GPU", function()
     "print(kk.from{1, 2}:sum(), kk.from{1}.space, #kk.spaces(), pcall(kk.from, {1}, {space = 'cuda'}))"
   local built = kk.configuration():find "no CUDA engine" == nil
 
-  local function mock(env)
-    return support.with(
-      { LD_LIBRARY_PATH = shell.helpers .. "/mock_driver:" .. (os.getenv "LD_LIBRARY_PATH" or "") },
-      env
-    )
-  end
+  local mock = shell.with_mock_driver
 
   local function works_and_explains(reason, env)
     local out = lua(REPORT, env)

@@ -53,6 +53,11 @@ void for_spans(const Call &call, const char *label, int64_t count, const Body &b
 }
 
 template <class Body>
+void for_spans_on_stream(const Call &call, const char *label, int64_t count, const Body &body) {
+  for_spans(call, label, count, body);
+}
+
+template <class Body>
 void for_each(const Call &call, const char *label, int64_t count, int64_t grain, const Body &body) {
   const auto over_span = [body](Span span) {
     for (int64_t i = span.begin; i < span.end; i++)

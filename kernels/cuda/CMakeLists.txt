@@ -1,6 +1,5 @@
 list(TRANSFORM KK_CUDA_ARCHITECTURES APPEND -real OUTPUT_VARIABLE CMAKE_CUDA_ARCHITECTURES)
 enable_language(CUDA)
-find_package(CUDAToolkit REQUIRED)
 kk_find_kokkos(KK_KOKKOS_CUDA)
 if(NOT "CUDA" IN_LIST Kokkos_DEVICES OR "OPENMP" IN_LIST Kokkos_DEVICES)
   message(FATAL_ERROR "${refusal} its back ends are ${Kokkos_DEVICES}, and must be just CUDA and SERIAL.")

@@ -11,7 +11,7 @@ namespace kk {
 namespace {
 
 struct {
-  cudaStream_t stream;
+  const Kokkos::Cuda *instance;
   cudaStream_t side_stream; // overtakes running kernels
   int multiprocessors;
   void *mailbox;
@@ -37,7 +37,7 @@ void transfer(const Call &call, void *to, const void *from, size_t bytes) {
   constexpr size_t piece = 256 << 20;
   for (size_t done = 0; done < bytes; done += piece) {
     check(cudaMemcpyAsync(static_cast<char *>(to) + done, static_cast<const char *>(from) + done,
-                          lesser(piece, bytes - done), cudaMemcpyDefault, gpu.stream));
+                          lesser(piece, bytes - done), cudaMemcpyDefault, stream_of(call)));
     finish(call);
   }
 }
@@ -66,8 +66,8 @@ void mark(const char *label, uint64_t *region) noexcept try {
   check(cudaMemcpyAsync(gpu.stop_flag, gpu.one, sizeof(int), cudaMemcpyHostToDevice,
                         gpu.side_stream));
   check(cudaStreamSynchronize(gpu.side_stream));
-  check(cudaMemsetAsync(gpu.stop_flag, 0, sizeof(int), gpu.stream));
-  check(cudaStreamSynchronize(gpu.stream));
+  check(cudaMemsetAsync(gpu.stop_flag, 0, sizeof(int), stream()));
+  check(cudaStreamSynchronize(stream()));
   throw Failure{KK_INTERRUPTED, "interrupted"};
 }
 
@@ -77,14 +77,11 @@ void check(cudaError_t result) {
   if (result == cudaSuccess)
     return;
   cudaGetLastError();
-  // A fault poisons the context, and then every later call fails in the same way.
-  const bool lost = cudaDeviceSynchronize() != cudaSuccess;
   throw Failure{result == cudaErrorMemoryAllocation ? KK_NO_MEMORY : KK_FAILED,
-                std::string("CUDA: ") + cudaGetErrorString(result) +
-                    (lost ? "; the GPU is unusable for the rest of this process" : "")};
+                std::string("CUDA: ") + cudaGetErrorString(result)};
 }
 
-cudaStream_t stream() { return gpu.stream; }
+const Kokkos::Cuda &instance() { return *gpu.instance; }
 int multiprocessors() { return gpu.multiprocessors; }
 void *mailbox() { return gpu.mailbox; }
 
@@ -95,7 +92,7 @@ void finish(const Call &call) {
   using namespace std::chrono;
   const auto started = steady_clock::now();
   for (;;) {
-    const cudaError_t state = cudaStreamQuery(gpu.stream);
+    const cudaError_t state = cudaStreamQuery(stream_of(call));
     if (state != cudaErrorNotReady)
       check(state);
     if (kk_cancelled(&call))
@@ -107,14 +104,14 @@ void finish(const Call &call) {
   }
 }
 
-void fence(const Call &) { check(cudaStreamSynchronize(gpu.stream)); }
+void fence(const Call &call) { check(cudaStreamSynchronize(stream_of(call))); }
 
-void copy_bytes(const Call &, void *to, const void *from, int64_t bytes) {
-  check(cudaMemcpyAsync(to, from, static_cast<size_t>(bytes), cudaMemcpyDefault, gpu.stream));
+void copy_bytes(const Call &call, void *to, const void *from, int64_t bytes) {
+  check(cudaMemcpyAsync(to, from, static_cast<size_t>(bytes), cudaMemcpyDefault, stream_of(call)));
 }
 
-void fill_bytes(const Call &, void *to, uint8_t value, int64_t bytes) {
-  check(cudaMemsetAsync(to, value, static_cast<size_t>(bytes), gpu.stream));
+void fill_bytes(const Call &call, void *to, uint8_t value, int64_t bytes) {
+  check(cudaMemsetAsync(to, value, static_cast<size_t>(bytes), stream_of(call)));
 }
 
 void start_target(kk_settings &settings) {
@@ -134,7 +131,8 @@ void start_target(kk_settings &settings) {
   check(cudaDeviceGetCacheConfig(&cache_preference));
   initialize_kokkos(1, settings.device);
   check(cudaDeviceSetCacheConfig(cache_preference));
-  gpu.stream = Kokkos::Cuda().cuda_stream();
+  // From Kokkos 4 on, the default instance has a stream of its own.
+  gpu.instance = Kokkos::Cuda().cuda_stream() ? new Kokkos::Cuda(stream()) : new Kokkos::Cuda();
   check(cudaDeviceSynchronize());
 }
 
@@ -150,7 +148,7 @@ void add_target_entries(kk_engine &table) {
     architecture /= 10;
   table.architectures = architectures;
   table.cuda_version = CUDART_VERSION;
-  table.stream = []() -> void * { return gpu.stream; };
+  table.stream = []() -> void * { return stream(); };
   table.mark = mark;
   table.allocate = guarded<allocate>;
   table.deallocate = guarded<deallocate>;

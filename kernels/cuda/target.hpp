@@ -16,7 +16,10 @@ struct Span {
 // Throws unless the CUDA call succeeded.
 void check(cudaError_t result);
 
-cudaStream_t stream();
+// CUDA's default stream. It waits for the streams that users make, and they wait for it.
+inline cudaStream_t stream() { return nullptr; }
+inline cudaStream_t stream_of(const Call &call) { return static_cast<cudaStream_t>(call.stream); }
+const Kokkos::Cuda &instance();
 int multiprocessors();
 
 // Host memory that kernels can write, for the few bytes that a call reads back.
@@ -75,6 +78,11 @@ template <class Body> struct SpanKernel {
   KK_KERNEL void operator()(int64_t thread) const { body(Span{thread, count, threads}); }
 };
 
+template <class Body> __global__ void spans_on_stream(Body body, int64_t count) {
+  body(
+      Span{int64_t{blockIdx.x} * blockDim.x + threadIdx.x, count, int64_t{gridDim.x} * blockDim.x});
+}
+
 constexpr int reduce_team_size = 512;
 
 template <class T, class Body> struct ReduceKernel {
@@ -105,7 +113,8 @@ void for_teams(const char *label, int64_t teams, const Body &body) {
   constexpr int64_t most_teams = 1 << 30; // Kokkos counts them in an int
   for (int64_t first = 0; first < teams; first += most_teams) {
     const int count = static_cast<int>(lesser(most_teams, teams - first));
-    Kokkos::parallel_for(label, Policy(count, size), detail::TeamKernel<Body>{body, first});
+    Kokkos::parallel_for(label, Policy(instance(), count, size),
+                         detail::TeamKernel<Body>{body, first});
   }
   check(cudaGetLastError());
 }
@@ -120,6 +129,16 @@ template <class Body>
 void for_spans(const Call &call, const char *label, int64_t count, const Body &body) {
   const int64_t threads = lesser(count, greater(int64_t{multiprocessors()} * 2048, count / 8));
   for_each(call, label, threads, 0, detail::SpanKernel<Body>{body, count, threads});
+}
+
+// Kokkos would need an instance for a user's stream, and making one waits for the whole GPU.
+template <class Body>
+void for_spans_on_stream(const Call &call, const char *label, int64_t count, const Body &body) {
+  if (!call.stream || count == 0)
+    return for_spans(call, label, count, body);
+  const auto blocks = static_cast<unsigned>(lesser<int64_t>(divide_up(count, 1024), 1 << 20));
+  detail::spans_on_stream<<<blocks, 128, 0, stream_of(call)>>>(body, count);
+  check(cudaGetLastError());
 }
 
 template <class T, class Body>

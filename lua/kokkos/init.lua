@@ -1,4 +1,4 @@
--- Parallel arrays on CPUs and GPUs. types.lua describes what is here, for editors.
+-- Parallel arrays on CPUs and GPUs. The folder types describes what is here, for editors.
 --
 -- The C functions are handed out as they are, not wrapped, so that errors name the caller's line.
 local core = require "kokkos.core"

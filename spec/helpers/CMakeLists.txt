@@ -13,6 +13,10 @@ add_library(mock_driver MODULE mock_driver.c)
 set_target_properties(mock_driver PROPERTIES OUTPUT_NAME libcuda SUFFIX .so.1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/mock_driver)
 
+add_library(mock_nvml MODULE mock_nvml.c)
+set_target_properties(mock_nvml PROPERTIES OUTPUT_NAME libnvidia-ml SUFFIX .so.1
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/mock_driver)
+
 add_executable(states_host states_host.c)
 target_link_libraries(states_host PRIVATE lua_host Threads::Threads)
 

@@ -17,9 +17,15 @@ int cuDriverGetVersion(int *version) { return answer(version, setting("MOCK_VERS
 int cuDeviceGetCount(int *count) { return answer(count, 2); }
 int cuDeviceGet(int *device, int ordinal) { return answer(device, ordinal); }
 
-int cuDeviceGetAttribute(int *value, int attribute) {
-  const int architecture = setting("MOCK_ARCHITECTURE", 35), major_attribute = 75;
-  return answer(value, attribute == major_attribute ? architecture / 10 : architecture % 10);
+int cuDeviceGetAttribute(int *value, int attribute, int device) {
+  enum { MULTIPROCESSORS = 16, PCI_BUS = 33, PCI_DOMAIN = 50, MAJOR = 75, MINOR = 76 };
+  const int architecture = setting("MOCK_ARCHITECTURE", 35);
+  const int values[MINOR + 1] = {[MULTIPROCESSORS] = 10,
+                                 [PCI_BUS] = 0xa0 + device,
+                                 [PCI_DOMAIN] = 0xfade,
+                                 [MAJOR] = architecture / 10,
+                                 [MINOR] = architecture % 10};
+  return answer(value, attribute <= MINOR ? values[attribute] : 0);
 }
 
 int cuDeviceGetName(char *name, int size) {

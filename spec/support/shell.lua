@@ -25,8 +25,9 @@ function shell.quote(word)
 end
 
 -- `command` lists the words. Its fields are `input`, and `env`, in which false unsets a variable.
-function shell.run(command)
-  local words = { "timeout -s KILL 120 env" }
+-- Gives a process with `pid`, `read()` for a line, `kill()`, and `finish()` for the result.
+function shell.start(command)
+  local words = { [[timeout -s KILL 120 sh -c 'echo $$; exec env "$@"' sh]] }
   for name, value in pairs(command.env or {}) do
     table.insert(
       words,
@@ -41,9 +42,24 @@ function shell.run(command)
   local pipe = assert(
     io.popen(("%s <%s 2>%s"):format(table.concat(words, " "), shell.quote(input), shell.quote(errors)))
   )
-  local out = pipe:read "a"
-  local _, _, code = pipe:close()
-  return { out = out, err = support.read_file(errors), code = code }
+  local process = { pid = pipe:read() }
+  function process.read()
+    return pipe:read() or error("it ended with: " .. process.finish().err)
+  end
+  function process.finish()
+    local out = pipe:read "a"
+    local _, _, code = pipe:close()
+    return { out = out, err = support.read_file(errors), code = code }
+  end
+  function process.kill()
+    os.execute("kill -KILL " .. process.pid)
+    process.finish()
+  end
+  return process
+end
+
+function shell.run(command)
+  return shell.start(command).finish()
 end
 
 -- The output of a command that must succeed in silence on stderr.
@@ -57,6 +73,22 @@ end
 -- The same for Lua code under stock lua5.4, with the module as `kk`.
 function shell.lua(code, env)
   return shell.output { "lua5.4", "-e", 'local kk = require "kokkos" ' .. code, env = env }
+end
+
+-- The same in the background. What it prints can be read at once.
+function shell.start_lua(code, env)
+  return shell.start {
+    "lua5.4",
+    "-e",
+    'io.stdout:setvbuf "line" local kk = require "kokkos" ' .. code,
+    env = env,
+  }
+end
+
+-- Variables that put the mock CUDA driver and NVML in place of any real ones.
+function shell.with_mock_driver(env)
+  local path = shell.helpers .. "/mock_driver:" .. (os.getenv "LD_LIBRARY_PATH" or "")
+  return support.with({ LD_LIBRARY_PATH = path }, env)
 end
 
 return shell

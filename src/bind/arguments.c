@@ -174,6 +174,13 @@ int kk_option(const kk_frame *frame, int options, const char *name) {
   return 0;
 }
 
+bool kk_flag_option(const kk_frame *frame, int options, const char *name, bool absent) {
+  const int index = kk_option(frame, options, name);
+  if (index && !lua_isboolean(frame->L, index))
+    kk_refuse(frame, index, name, "true or false");
+  return index ? lua_toboolean(frame->L, index) : absent;
+}
+
 kk_space kk_space_option(const kk_frame *frame, int options, kk_space absent) {
   int index = kk_option(frame, options, "space");
   return index ? kk_check_space(frame, index) : absent;

@@ -36,6 +36,7 @@ extern const char *const kk_no_options[];
 // Pushes an option and gives its stack index; or pushes nothing and gives 0, when it is absent.
 int kk_option(const kk_frame *frame, int options, const char *name);
 
+bool kk_flag_option(const kk_frame *frame, int options, const char *name, bool absent);
 kk_space kk_space_option(const kk_frame *frame, int options, kk_space absent);
 kk_layout kk_layout_option(const kk_frame *frame, int options, kk_layout absent);
 

@@ -24,7 +24,7 @@ void kk_begin(kk_frame *frame, lua_State *L, const char *name, int arguments) {
   frame->name = frame->label = name;
   frame->state = lua_touserdata(L, lua_upvalueindex(1));
   frame->hook = lua_gethook(frame->state->main_thread);
-  frame->call = (kk_call){KK_SERIAL, &frame->status, {interrupt_is_pending, frame}};
+  frame->call = (kk_call){KK_SERIAL, &frame->status, {interrupt_is_pending, frame}, NULL};
   frame->status.code = KK_OK;
   if (arguments != KK_ANY_ARGUMENTS)
     lua_settop(L, arguments);
@@ -46,6 +46,7 @@ static int do_nothing(lua_State *L) {
 }
 
 void kk_raise_status(const kk_frame *frame) {
+  frame->state->knows_gpu_is_lost |= frame->status.code == KK_GPU_LOST;
   if (frame->status.code == KK_INTERRUPTED) {
     // Any call fires the host's hook, which then raises its own error, once.
     lua_pushcfunction(frame->L, do_nothing);

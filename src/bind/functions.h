@@ -2,14 +2,20 @@
 #ifndef KK_BIND_FUNCTIONS_H
 #define KK_BIND_FUNCTIONS_H
 
-#include <lauxlib.h>
+#include "bind/resource.h"
 
 // For the module.
 extern const luaL_Reg kk_runtime_functions[], kk_constructor_functions[], kk_copy_functions[],
-    kk_spatial_functions[], kk_line_functions[], kk_launch_functions[];
+    kk_spatial_functions[], kk_line_functions[], kk_launch_functions[], kk_machine_functions[];
+
+// For kk.ipc and kk.cuda.
+extern const luaL_Reg kk_ipc_functions[], kk_gpu_functions[], kk_stream_functions[],
+    kk_library_functions[];
+extern const kk_resource_type kk_region_type, kk_stream_type, kk_event_type, kk_library_type,
+    kk_module_type, kk_kernel_type;
 
 // For the Lua layer.
-extern const luaL_Reg kk_launch_internals[];
+extern const luaL_Reg kk_launch_internals[], kk_machine_internals[];
 
 // For kkrun, which applies its flags without taking the script's first guard.
 extern const luaL_Reg kk_host_functions[];
@@ -22,5 +28,14 @@ void kk_open_guard_type(lua_State *L);
 void kk_open_view_type(lua_State *L);
 
 void kk_push_all(lua_State *L);
+
+// Fences the spaces that this state uses, or just `only`, and raises their late failures.
+void kk_fence_spaces(kk_frame *frame, kk_space only);
+
+// The CUstream, or NULL when the option is absent. It stays on the stack, for kk_run to check.
+void *kk_stream_option(const kk_frame *frame, int options);
+
+// Pushes a kernel of the library or module at index 1, by the name and signature that follow it.
+int kk_push_cuda_kernel(kk_frame *frame, const kk_resource_type *type);
 
 #endif

@@ -1,6 +1,7 @@
 #include "bind/handle.h"
 
 #include "bind/arguments.h"
+#include "bind/resource.h"
 #include "bind/variant.h"
 #include "core/pool.h"
 #include "core/profile.h"
@@ -97,6 +98,8 @@ static void check_still_open(const kk_frame *frame) {
     const handle *found = to_handle(frame->L, index);
     if (found && !found->pending)
       check_handle(frame, index, "an argument");
+    else if (!found)
+      kk_check_not_closed(frame, index);
   }
 }
 
@@ -119,7 +122,7 @@ static bool has_room(const kk_call *call, void *bytes) {
 // Waits for the GPU, so that the time is the work's and not its queueing's.
 static void record_time(const kk_frame *frame, double started) {
   const kk_call on_gpu = kk_call_on(&frame->call, KK_CUDA);
-  kk_check(frame, kk_runtime_fence(&on_gpu));
+  kk_check(frame, frame->state->knows_gpu_is_lost || kk_runtime_fence(&on_gpu));
   kk_profile_record(frame->label, kk_now() - started);
 }
 
@@ -137,10 +140,18 @@ bool kk_run(kk_frame *frame, kk_operation operation, void *arguments) {
     kk_collect(frame->L, frame->state);
   }
   open_results(frame);
+  frame->state->has_used_gpu |= frame->call.space == KK_CUDA;
   if (started > 0)
     record_time(frame, started);
   kk_check_late_failure(frame);
   return true;
+}
+
+int kk_push_cannot_open(const kk_frame *frame) {
+  luaL_pushfail(frame->L);
+  lua_pushstring(frame->L, frame->status.message);
+  lua_pushinteger(frame->L, frame->status.system_error);
+  return 3;
 }
 
 void kk_reserve(kk_frame *frame, double bytes) { kk_run(frame, has_room, &bytes); }

@@ -38,6 +38,9 @@ typedef bool (*kk_operation)(const kk_call *call, void *arguments);
 // if something could not be opened; every other failure raises.
 bool kk_run(kk_frame *frame, kk_operation operation, void *arguments);
 
+// After kk_run has given false: nil, the message and the error's number, as io.open gives.
+int kk_push_cannot_open(const kk_frame *frame);
+
 // Raises unless the host has room for Lua values of this many bytes.
 void kk_reserve(kk_frame *frame, double bytes);
 

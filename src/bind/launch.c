@@ -88,13 +88,6 @@ static void read_ops(kernel_call *call) {
   }
 }
 
-static bool flag_option(const kk_frame *frame, const char *name, bool absent) {
-  const int index = kk_option(frame, OPTIONS, name);
-  if (index && !lua_isboolean(frame->L, index))
-    kk_refuse(frame, index, name, "true or false");
-  return index ? lua_toboolean(frame->L, index) : absent;
-}
-
 static void read_request(kernel_call *call, kk_kernel_kind kind) {
   static const char *const options[] = {"op", "space", "checked", "fastmath", "interpret", NULL};
   kk_frame *frame = &call->frame;
@@ -111,8 +104,8 @@ static void read_request(kernel_call *call, kk_kernel_kind kind) {
   kk_check_options(frame, OPTIONS, options + (kind != KK_REDUCE));
   if (kind == KK_REDUCE)
     read_ops(call);
-  call->request.checked = flag_option(frame, "checked", true);
-  call->request.fastmath = flag_option(frame, "fastmath", false);
+  call->request.checked = kk_flag_option(frame, OPTIONS, "checked", true);
+  call->request.fastmath = kk_flag_option(frame, OPTIONS, "fastmath", false);
 }
 
 static const kk_view *captured_view(const kernel_call *call, int i) {
@@ -137,6 +130,9 @@ static void find_variant(kernel_call *call) {
       kk_raise(frame, "the kernel %s %s, and has a view on %s: move it with :to()",
                space == asked ? "is to run on" : "has a view on", kk_space_names[space],
                kk_space_names[view->space]);
+    if (call->variant->captures[i].written)
+      kk_check(frame,
+               kk_view_check_writable(view, "a view that the kernel writes", &frame->status));
     if (asked == KK_SPACE_COUNT)
       space = space == KK_SPACE_COUNT ? view->space : kk_joint_space(space, view->space);
     for (int j = 0; call->variant->captures[i].written && j < call->variant->capture_count; j++) {
@@ -258,7 +254,7 @@ static int launch(kernel_call *call, kk_kernel_kind kind) {
   kk_frame *frame = &call->frame;
   kk_element slots[KK_MAX_SLOTS];
   read_request(call, kind);
-  if (flag_option(frame, "interpret", false))
+  if (kk_flag_option(frame, OPTIONS, "interpret", false))
     return interpret(call);
   find_variant(call);
   load_code(call);

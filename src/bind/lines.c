@@ -37,12 +37,8 @@ static int scan(lua_State *L, const char *name, bool wants_positions) {
   kk_check(&frame, kk_runtime_usable(space, &frame.status));
   frame.call.space = space;
   with.positions = wants_positions ? kk_push_result(&frame) : NULL;
-  if (!kk_run(&frame, run_scan, &with)) {
-    luaL_pushfail(L);
-    lua_pushstring(L, frame.status.message);
-    lua_pushinteger(L, frame.status.system_error);
-    return 3;
-  }
+  if (!kk_run(&frame, run_scan, &with))
+    return kk_push_cannot_open(&frame);
   if (!wants_positions)
     lua_pushinteger(L, with.count);
   return 1;

@@ -2,34 +2,38 @@
 #include "bind/functions.h"
 #include "bind/handle.h"
 
-static void add_functions(lua_State *L, int state, const luaL_Reg *functions) {
-  lua_pushvalue(L, state);
-  luaL_setfuncs(L, functions, 1);
+static void add_functions(lua_State *L, int state, const luaL_Reg *const *groups) {
+  for (; *groups; groups++) {
+    lua_pushvalue(L, state);
+    luaL_setfuncs(L, *groups, 1);
+  }
 }
 
+#define PUSH_TABLE_OF(...)                                                                         \
+  (lua_newtable(L), add_functions(L, state, (const luaL_Reg *const[]){__VA_ARGS__, NULL}))
+
 __attribute__((visibility("default"))) int luaopen_kokkos_core(lua_State *L) {
-  static const luaL_Reg *const groups[] = {kk_runtime_functions,
-                                           kk_constructor_functions,
-                                           kk_copy_functions,
-                                           kk_spatial_functions,
-                                           kk_line_functions,
-                                           kk_launch_functions,
-                                           NULL};
+  static const kk_resource_type *const types[] = {
+      &kk_allocation_type, &kk_region_type, &kk_stream_type, &kk_event_type,
+      &kk_library_type,    &kk_module_type, &kk_kernel_type, NULL};
   luaL_checkversion(L);
   kk_push_state(L);
   const int state = lua_gettop(L);
   kk_open_guard_type(L);
   kk_open_view_type(L);
+  for (const kk_resource_type *const *type = types; *type; type++)
+    kk_open_resource_type(L, *type);
 
-  lua_newtable(L);
-  add_functions(L, state, kk_host_functions);
-  add_functions(L, state, kk_launch_internals);
+  PUSH_TABLE_OF(kk_host_functions, kk_launch_internals, kk_machine_internals);
   luaL_getmetatable(L, KK_VIEW_TYPE);
   lua_setfield(L, -2, "view_metatable");
 
-  lua_newtable(L);
-  for (const luaL_Reg *const *group = groups; *group; group++)
-    add_functions(L, state, *group);
+  PUSH_TABLE_OF(kk_runtime_functions, kk_constructor_functions, kk_copy_functions,
+                kk_spatial_functions, kk_line_functions, kk_launch_functions, kk_machine_functions);
+  PUSH_TABLE_OF(kk_ipc_functions);
+  lua_setfield(L, -2, "ipc");
+  PUSH_TABLE_OF(kk_gpu_functions, kk_stream_functions, kk_library_functions);
+  lua_setfield(L, -2, "cuda");
   kk_push_all(L);
   lua_setfield(L, -2, "ALL");
   lua_pushliteral(L, KK_VERSION);

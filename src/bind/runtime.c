@@ -65,12 +65,12 @@ static int initialize(lua_State *L) {
   return 1;
 }
 
-// Fences the spaces that this state uses, or just `only`.
-static void fence_spaces(kk_frame *frame, kk_space only) {
+void kk_fence_spaces(kk_frame *frame, kk_space only) {
   for (kk_space space = 0; space < KK_SPACE_COUNT; space++) {
     frame->call.space = space;
-    const bool used =
-        frame->state->initialized[space] || (space == KK_CUDA && frame->state->failure_box.record);
+    const kk_state *state = frame->state;
+    const bool used = space == KK_CUDA ? state->has_used_gpu && !state->knows_gpu_is_lost
+                                       : state->initialized[space];
     if (only == KK_SPACE_COUNT ? used : space == only)
       kk_check(frame, kk_runtime_fence(&frame->call));
   }
@@ -139,7 +139,7 @@ static int default_space(lua_State *L) {
 static int fence(lua_State *L) {
   kk_frame frame;
   kk_begin(&frame, L, "kk.fence", 1);
-  fence_spaces(&frame, optional_space(&frame));
+  kk_fence_spaces(&frame, optional_space(&frame));
   return 0;
 }
 
@@ -196,7 +196,7 @@ static int memory(lua_State *L) {
 static int wall_clock(lua_State *L) {
   kk_frame frame;
   kk_begin(&frame, L, "kk.clock", 0);
-  fence_spaces(&frame, KK_SPACE_COUNT);
+  kk_fence_spaces(&frame, KK_SPACE_COUNT);
   lua_pushnumber(L, kk_now());
   return 1;
 }

@@ -24,6 +24,7 @@ kk_lease *kk_lease_open(kk_state *state, kk_buffer *buffer, kk_space space) {
     *lease = (kk_lease){buffer, space, 1, head, head->next};
     head->next = head->next->previous = lease;
     state->initialized[space] = true;
+    state->has_used_gpu |= space == KK_CUDA;
   }
   return lease;
 }

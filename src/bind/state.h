@@ -20,6 +20,7 @@ typedef struct {
   kk_lease leases; // the head of a ring
   bool closed;
   bool initialized[KK_SPACE_COUNT];
+  bool has_used_gpu, knows_gpu_is_lost;
   bool has_default;
   kk_space default_space;
   lua_Integer guards_issued, first_guard; // first_guard is 0 when no guard would finalize

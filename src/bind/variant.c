@@ -312,7 +312,7 @@ void kk_raise_failure(const kk_frame *frame, kk_failure failure) {
 
 void kk_check_late_failure(const kk_frame *frame) {
   kk_failure_box *box = &frame->state->failure_box;
-  if (!box->record || !box->record->kernel)
+  if (!box->record || !box->record->kernel || frame->state->knows_gpu_is_lost)
     return;
   kk_failure failure;
   kk_check(frame, kk_failure_box_take(&frame->call, box, &failure));

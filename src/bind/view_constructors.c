@@ -62,6 +62,7 @@ static int wrap(lua_State *L) {
   if (owner && kk_is_view(L, owner)) {
     // Holding the memory itself outlasts both the owner's :close() and kk.finalize of its space.
     made.result->buffer->lender = kk_check_view(&frame, owner, "owner")->buffer;
+    made.result->buffer->read_only = made.result->buffer->lender->read_only;
     kk_buffer_retain(made.result->buffer->lender);
     kk_share_owner(L, owner);
   } else if (owner) {

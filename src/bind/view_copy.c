@@ -15,6 +15,7 @@ typedef struct {
 } operands;
 
 static const char *const space_only[] = {"space", NULL};
+static const char *const stream_only[] = {"stream", NULL};
 
 static operands begin_method(kk_frame *frame, lua_State *L, const char *name, int options,
                              const char *const *option_names) {
@@ -88,6 +89,13 @@ static int resize(lua_State *L) {
   return create(&frame, run_resize, &with);
 }
 
+static void use_stream(kk_frame *frame, const kk_view *to, const kk_view *from) {
+  frame->call.stream = kk_stream_option(frame, 3);
+  if (frame->call.stream && to->space != KK_CUDA && from->space != KK_CUDA)
+    kk_raise(frame, "a stream needs a view on cuda, and this work is on %s",
+             kk_space_names[to->space]);
+}
+
 static bool run_fill(const kk_call *call, void *arguments) {
   const operands *with = arguments;
   return kk_view_fill(call, with->view, with->element);
@@ -95,7 +103,8 @@ static bool run_fill(const kk_call *call, void *arguments) {
 
 static int fill(lua_State *L) {
   kk_frame frame;
-  operands with = begin_method(&frame, L, "v:fill", 3, kk_no_options);
+  operands with = begin_method(&frame, L, "v:fill", 3, stream_only);
+  use_stream(&frame, with.view, with.view);
   with.element = kk_check_element(&frame, 2, with.view->dtype);
   kk_run(&frame, run_fill, &with);
   lua_settop(L, 1);
@@ -126,7 +135,8 @@ static int deep_copy(lua_State *L) {
   kk_begin(&frame, L, "kk.deep_copy", 3);
   operands with = {.view = kk_check_view(&frame, 1, "the destination")};
   with.source = kk_check_view(&frame, 2, "the source");
-  kk_check_options(&frame, 3, kk_no_options);
+  kk_check_options(&frame, 3, stream_only);
+  use_stream(&frame, with.view, with.source);
   kk_run(&frame, run_copy, &with);
   lua_settop(L, 1);
   return 1;

@@ -13,7 +13,9 @@ struct kk_buffer {
   kk_space space;
   atomic_size_t references;
   void (*deleter)(kk_buffer *buffer); // NULL when there is nothing to do
-  kk_buffer *lender;                  // kept alive by this one; may be NULL
+  void *context;                      // the deleter's
+  bool read_only;
+  kk_buffer *lender; // kept alive by this one; may be NULL
   char label[];
 };
 

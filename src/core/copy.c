@@ -22,14 +22,16 @@ bool kk_view_load(const kk_call *call, const kk_view *view, int64_t index, kk_el
 }
 
 bool kk_view_store(const kk_call *call, const kk_view *view, int64_t index, kk_element element) {
-  return move_element(call, view, kk_view_data(view) + index * kk_dtype_size(view->dtype),
+  return kk_view_check_writable(view, "the view", call->status) &&
+         move_element(call, view, kk_view_data(view) + index * kk_dtype_size(view->dtype),
                       &element);
 }
 
 bool kk_view_fill(const kk_call *call, const kk_view *view, kk_element value) {
   const kk_call there = kk_call_on(call, view->space);
   const kk_array array = kk_view_array(view);
-  return KK_ENGINE(&there, fill, &array, value);
+  return kk_view_check_writable(view, "the view", call->status) &&
+         KK_ENGINE(&there, fill, &array, value);
 }
 
 bool kk_view_sum(const kk_call *call, const kk_view *view, kk_element *total) {
@@ -70,9 +72,10 @@ static bool pack(const kk_call *call, const kk_view *view, kk_layout layout, kk_
 }
 
 static bool copy_within_memory(const kk_call *call, const kk_view *to, const kk_view *from) {
-  const kk_call there = kk_call_on(call, kk_joint_space(to->space, from->space));
+  kk_call there = kk_call_on(call, kk_joint_space(to->space, from->space));
   if (!kk_views_may_overlap(to, from))
     return copy_apart(&there, to, from);
+  there.stream = NULL;
   kk_view temporary = {0};
   bool copied = pack(&there, from, kk_view_plan_like(from).layout, &temporary) &&
                 copy_apart(&there, to, &temporary);
@@ -84,13 +87,15 @@ static bool copy_within_memory(const kk_call *call, const kk_view *to, const kk_
 // The order is the host side's where it has one, since the device rearranges faster.
 static bool copy_across_memories(const kk_call *call, const kk_view *to, const kk_view *from) {
   const bool upload = kk_view_on_host(from);
-  const kk_call source_side = kk_call_on(call, from->space);
-  const kk_call target_side = kk_call_on(call, to->space);
+  kk_call source_side = kk_call_on(call, from->space);
+  kk_call target_side = kk_call_on(call, to->space);
   const kk_call *device_side = upload ? &target_side : &source_side;
   const kk_view_plan plan = {to->dtype, to->shape, kk_view_plan_like(upload ? from : to).layout,
                              "kk.temporary"};
   const bool must_pack = !kk_view_is_dense(from, plan.layout);
   const bool must_unpack = !kk_view_is_dense(to, plan.layout);
+  if (upload ? must_unpack : must_pack)
+    source_side.stream = target_side.stream = NULL;
   kk_view packed = {0}, landed = {0};
   bool copied = (!must_pack || pack(&source_side, from, plan.layout, &packed)) &&
                 (!must_unpack || kk_view_create_uninitialized(&target_side, &plan, &landed)) &&
@@ -111,6 +116,8 @@ bool kk_view_copy(const kk_call *call, const kk_view *to, const kk_view *from) {
     return kk_fail(call->status, KK_INVALID,
                    "the dtypes differ: the destination is %s and the source %s (use :astype())",
                    kk_dtype_names[to->dtype], kk_dtype_names[from->dtype]);
+  if (!kk_view_check_writable(to, "the destination", call->status))
+    return false;
   if (kk_shape_size(&to->shape) == 0)
     return true;
   if (kk_profiling())

@@ -14,7 +14,8 @@ bool kk_view_sum(const kk_call *call, const kk_view *view, kk_element *total);
 
 bool kk_views_may_overlap(const kk_view *a, const kk_view *b);
 
-// Between any spaces and strides, as if through a temporary.
+// Between any spaces and strides, as if through a temporary. A copy that needs a real one on the
+// GPU leaves the call's stream for the default one, where the pool's memory is safe to use.
 bool kk_view_copy(const kk_call *call, const kk_view *to, const kk_view *from);
 
 // To and from plain host memory that holds the elements in row-major order.

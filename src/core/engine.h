@@ -9,7 +9,7 @@
 #include "core/space.h"
 #include "core/status.h"
 
-enum { KK_ENGINE_VERSION = 2, KK_MAX_RANK = 8, KK_MAX_DIMENSIONS = 3 };
+enum { KK_ENGINE_VERSION = 3, KK_MAX_RANK = 8, KK_MAX_DIMENSIONS = 3 };
 
 // Asked, from any thread, while a long call runs. Once true it stays true for that call.
 typedef struct {
@@ -21,6 +21,7 @@ typedef struct {
   kk_space space;
   kk_status *status;
   kk_cancel cancel;
+  void *stream; // a user's CUstream, for fill, copy, transfer and fence; else NULL
 } kk_call;
 
 static inline bool kk_cancelled(const kk_call *call) {

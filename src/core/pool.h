@@ -1,7 +1,8 @@
 // Where owned memory comes from. Freed blocks are kept for reuse: asking CUDA for one waits for the
 // GPU, and a fresh host block costs a page fault for every page.
 //
-// All GPU work is on one stream, so a block may be reused while work that reads it is still queued.
+// A GPU block may be reused while work on it is still queued: a new view is first written on the
+// default stream, which waits for all earlier work, on users' streams too.
 #ifndef KK_CORE_POOL_H
 #define KK_CORE_POOL_H
 

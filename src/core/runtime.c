@@ -24,6 +24,7 @@ static _Atomic(const kk_engine *) engines[KK_MEMORY_COUNT];
 static kk_settings settings = {KK_UNCHOSEN, KK_UNCHOSEN};
 static size_t capacities[KK_MEMORY_COUNT];
 static bool forked;
+static atomic_bool gpu_faulted;
 
 // The last look at a GPU. A failure is remembered, since every constructor asks for the default.
 static struct {
@@ -116,9 +117,14 @@ static bool start_cuda(kk_status *status) {
 
 const kk_engine *kk_runtime_engine(kk_space space) { return engines[kk_memory_of(space)]; }
 
+static bool is_intact(kk_space space, kk_status *status) {
+  return space != KK_CUDA || !gpu_faulted ||
+         kk_fail(status, KK_GPU_LOST, NO_CUDA "a kernel has faulted, and " KK_GPU_LOST_TEXT);
+}
+
 bool kk_runtime_start(kk_space space, kk_status *status) {
   if (kk_runtime_engine(space))
-    return true;
+    return is_intact(space, status);
   pthread_mutex_lock(&runtime_lock);
   static bool stop_is_registered;
   bool started =
@@ -131,7 +137,7 @@ bool kk_runtime_start(kk_space space, kk_status *status) {
 
 bool kk_runtime_usable(kk_space space, kk_status *status) {
   if (space != KK_CUDA || kk_runtime_engine(space))
-    return true;
+    return is_intact(space, status);
   pthread_mutex_lock(&runtime_lock);
   bool usable = probe_gpu(settings.device, status);
   pthread_mutex_unlock(&runtime_lock);
@@ -175,6 +181,15 @@ kk_settings kk_runtime_settings(void) {
   return current;
 }
 
+bool kk_runtime_device(int *device, kk_status *status) {
+  if (!kk_runtime_usable(KK_CUDA, status))
+    return false;
+  pthread_mutex_lock(&runtime_lock);
+  *device = probe.device;
+  pthread_mutex_unlock(&runtime_lock);
+  return true;
+}
+
 size_t kk_runtime_capacity(kk_memory memory) { return capacities[memory]; }
 
 int kk_runtime_architecture(void) { return probe.gpu.architecture; }
@@ -209,6 +224,11 @@ bool kk_engine_enter(const kk_call *call) {
 
 bool kk_engine_leave(const kk_call *call, bool result) {
   if (call->space == KK_CUDA) {
+    // Whichever library met a fault, every later call fails too.
+    if (!result && call->status->code == KK_FAILED)
+      kk_cuda_check_for_fault(call->status);
+    if (!result && call->status->code == KK_GPU_LOST)
+      gpu_faulted = true;
     pthread_mutex_unlock(&cuda_lock);
     kk_cuda_pop_context();
   }

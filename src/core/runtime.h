@@ -15,6 +15,9 @@ bool kk_runtime_usable(kk_space space, kk_status *status);
 
 bool kk_runtime_start(kk_space space, kk_status *status);
 
+// The GPU that the process uses, or would. Starts nothing.
+bool kk_runtime_device(int *device, kk_status *status);
+
 // NULL until the space has been started.
 const kk_engine *kk_runtime_engine(kk_space space);
 
@@ -33,6 +36,9 @@ bool kk_runtime_fence(const kk_call *call);
 #define KK_ENGINE(call, entry, ...)                                                                \
   (kk_engine_enter(call) &&                                                                        \
    kk_engine_leave(call, kk_runtime_engine((call)->space)->entry(call, __VA_ARGS__)))
+
+// Evaluates `work`, a bool, with the GPU started, its context current and its lock held.
+#define KK_ON_GPU(call, work) (kk_engine_enter(call) && kk_engine_leave(call, (work)))
 
 bool kk_engine_enter(const kk_call *call);
 bool kk_engine_leave(const kk_call *call, bool result);

@@ -12,7 +12,10 @@ typedef enum {
   KK_CANNOT_OPEN, // something outside the process: Lua sees nil and the message
   KK_INTERRUPTED,
   KK_FAILED,
+  KK_GPU_LOST, // a fault has ended the GPU's context
 } kk_code;
+
+#define KK_GPU_LOST_TEXT "the GPU is unusable for the rest of this process"
 
 typedef struct {
   kk_code code;

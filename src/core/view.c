@@ -135,6 +135,24 @@ bool kk_view_wrap(const kk_call *call, void *pointer, const kk_view_plan *plan, 
   return view->buffer != NULL;
 }
 
+bool kk_view_over(const kk_call *call, kk_buffer *buffer, int64_t offset, const kk_view_plan *plan,
+                  kk_view *view) {
+  if (!lay_out(call, plan, view))
+    return false;
+  if (offset % kk_dtype_size(plan->dtype))
+    return kk_fail(call->status, KK_INVALID, "offset %" PRId64 " is not aligned for %s", offset,
+                   kk_dtype_names[plan->dtype]);
+  if ((size_t)offset > buffer->bytes || kk_view_bytes(view) > buffer->bytes - (size_t)offset)
+    return kk_fail(call->status, KK_INVALID,
+                   "%s %s at offset %" PRId64 " takes %zu bytes, and goes past the end at %zu",
+                   kk_dtype_names[plan->dtype], kk_shape_phrase(&plan->shape).text, offset,
+                   kk_view_bytes(view), buffer->bytes);
+  view->buffer = buffer;
+  view->offset = offset;
+  kk_buffer_retain(buffer);
+  return true;
+}
+
 void kk_view_release(kk_view *view) {
   kk_buffer_release(view->buffer);
   view->buffer = NULL;

@@ -35,6 +35,9 @@ typedef struct {
 bool kk_view_create(const kk_call *call, const kk_view_plan *plan, kk_view *view);
 bool kk_view_create_uninitialized(const kk_call *call, const kk_view_plan *plan, kk_view *view);
 bool kk_view_wrap(const kk_call *call, void *pointer, const kk_view_plan *plan, kk_view *view);
+// Over a buffer, from `offset` bytes on. Fails if the view would not lie within it.
+bool kk_view_over(const kk_call *call, kk_buffer *buffer, int64_t offset, const kk_view_plan *plan,
+                  kk_view *view);
 
 // Harmless on a zeroed or released view.
 void kk_view_release(kk_view *view);
@@ -63,7 +66,14 @@ static inline bool kk_view_on_host(const kk_view *view) {
 }
 
 static inline kk_call kk_call_on(const kk_call *call, kk_space space) {
-  return (kk_call){space, call->status, call->cancel};
+  return (kk_call){space, call->status, call->cancel, call->stream};
+}
+
+// `what` names the view in the message.
+static inline bool kk_view_check_writable(const kk_view *view, const char *what,
+                                          kk_status *status) {
+  return !view->buffer->read_only ||
+         kk_fail(status, KK_INVALID, "%s is read-only: its region was opened so", what);
 }
 
 #endif

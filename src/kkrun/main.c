@@ -53,15 +53,12 @@ static void apply_settings(lua_State *L, const kk_command_line *line) {
 }
 
 static void print_info(lua_State *L) {
-  push_module_field(L, "kokkos", "configuration");
+  lua_getglobal(L, "require");
+  lua_pushliteral(L, "kokkos.info");
+  lua_call(L, 1, 1);
   lua_call(L, 0, 1);
-  const char *text = lua_tostring(L, -1), *details = strstr(text, "\n\n");
-  printf("%.*s\n", (int)(details ? details - text : (int)strlen(text) - 1), text);
-  push_module_field(L, "kokkos", "default_space");
-  const bool known = lua_pcall(L, 0, 1, 0) == LUA_OK;
-  printf("%s%s\n%s", known ? "default space: " : "", lua_tostring(L, -1),
-         details ? details + 1 : "");
-  lua_pop(L, 2);
+  fputs(lua_tostring(L, -1), stdout);
+  lua_pop(L, 1);
 }
 
 static void print_version(void) {

@@ -1,5 +1,6 @@
 #include "sys/bytes.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -7,20 +8,32 @@
 
 enum { LARGEST_FILE = 1 << 30 };
 
+static int check_regular(int file, struct stat *about) {
+  if (fstat(file, about) != 0)
+    return errno;
+  if (!S_ISREG(about->st_mode))
+    return S_ISDIR(about->st_mode) ? EISDIR : ESPIPE;
+  return about->st_size < LARGEST_FILE ? 0 : EFBIG;
+}
+
 kk_bytes kk_read_file(int folder, const char *name) {
   kk_bytes read_in = {NULL, 0};
   struct stat about;
   const int file = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0)
     return read_in;
-  if (fstat(file, &about) == 0 && about.st_size < LARGEST_FILE) {
+  int error = check_regular(file, &about);
+  if (!error) {
     read_in = (kk_bytes){calloc((size_t)about.st_size + 1, 1), (size_t)about.st_size};
-    if (read_in.data && read(file, read_in.data, read_in.size) != about.st_size) {
-      free(read_in.data);
-      read_in.data = NULL;
-    }
+    error = read_in.data ? 0 : ENOMEM;
+  }
+  if (!error && read(file, read_in.data, read_in.size) != about.st_size) {
+    free(read_in.data);
+    read_in.data = NULL;
+    error = EIO;
   }
   close(file);
+  errno = error;
   return read_in;
 }
 

@@ -49,6 +49,12 @@ static bool find_compiler(char path[PATH_MAX], struct stat *about, kk_status *st
   }
 }
 
+bool kk_c_compiler_present(kk_status *status) {
+  char path[PATH_MAX];
+  struct stat about;
+  return find_compiler(path, &about, status);
+}
+
 // What "native" depends on, for caches in home folders that different machines share.
 static kk_phrase processor_phrase(void) {
   unsigned words[2][4] = {{0}};

@@ -18,10 +18,23 @@ typedef struct {
   int cuda_version;
 } kk_compilation;
 
+bool kk_c_compiler_present(kk_status *status);
+bool kk_nvrtc_present(kk_status *status);
+
 // With KK_CC, else cc.
 bool kk_compile_for_cpu(const kk_compilation *job, kk_code_handles *code, kk_status *status);
 
 // With NVRTC. The GPU's context must be current.
 bool kk_compile_for_cuda(const kk_compilation *job, kk_code_handles *code, kk_status *status);
+
+typedef struct {
+  const char *source;
+  const char *const *options;
+  int option_count;
+} kk_nvrtc_job;
+
+// Gives a cubin, or PTX if the options name a virtual architecture. When the source is at fault,
+// `log` has the whole of what NVRTC said, for the caller to free.
+kk_bytes kk_nvrtc_compile(const kk_nvrtc_job *job, char **log, kk_status *status);
 
 #endif

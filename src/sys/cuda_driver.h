@@ -3,17 +3,22 @@
 #ifndef KK_SYS_CUDA_DRIVER_H
 #define KK_SYS_CUDA_DRIVER_H
 
-#include "core/status.h"
+#include "sys/cuda_api.h"
 
 typedef struct {
   char name[128];
   int architecture;   // 90 for compute capability 9.0
   int driver_version; // 13000 for CUDA 13.0
   size_t memory;
+  int handle;
 } kk_gpu;
 
-// Loads the driver. Creates no context, so the process is not yet tied to this GPU.
+// These load the driver. They create no context, so the process is not yet tied to a GPU.
+bool kk_cuda_count_gpus(int *count, kk_status *status); // fails if there is none
 bool kk_cuda_find_gpu(int device, kk_gpu *gpu, kk_status *status);
+
+// One of the driver's CUdevice_attribute values; 0 if it does not know that one.
+int kk_cuda_attribute(const kk_gpu *gpu, int attribute);
 
 // Ties the process to a GPU that kk_cuda_find_gpu has found.
 bool kk_cuda_retain_context(int device, kk_status *status);
@@ -22,8 +27,11 @@ bool kk_cuda_retain_context(int device, kk_status *status);
 bool kk_cuda_push_context(kk_status *status);
 void kk_cuda_pop_context(void);
 
-// The rest is for kernels compiled at run time, and needs the context to be current. A module must
-// have been loaded before any of the others is called.
+// The rest needs the context to be current.
+
+// Waits for the GPU, and replaces the status if a kernel has faulted.
+void kk_cuda_check_for_fault(kk_status *status);
+
 bool kk_cuda_load_module(const void *image, void **module, kk_status *status);
 void *kk_cuda_function(void *module, const char *name); // NULL if there is none
 
@@ -37,5 +45,11 @@ bool kk_cuda_launch(void *function, const kk_cuda_grid *grid, void *stream, void
 // Host memory that the GPU can write, at the same address.
 bool kk_cuda_allocate_mapped(size_t bytes, void **data, kk_status *status);
 void kk_cuda_free_mapped(void *data);
+
+// Memory that other processes use too. Closing waits for the work that may still touch it.
+bool kk_cuda_export_memory(void *data, kk_cuda_ipc_handle *handle, kk_status *status);
+bool kk_cuda_import_memory(const kk_cuda_ipc_handle *handle, void **data, size_t *bytes,
+                           kk_status *status);
+bool kk_cuda_close_imported(void *data, kk_status *status);
 
 #endif

@@ -35,6 +35,30 @@ bool kk_library_open(const char *file, const kk_symbol *symbols, kk_status *stat
   return true;
 }
 
+// Threads that race here store the same addresses.
+bool kk_library_require(kk_library *library, const char *file, const kk_symbol *symbols,
+                        kk_status *status) {
+  if (!library->open && kk_library_open(file, symbols, status))
+    library->open = true;
+  return library->open;
+}
+
+const char *kk_toolkit_folder(void) {
+  const char *home = getenv("CUDA_HOME");
+  return home && home[0] ? home : "/usr/local/cuda";
+}
+
+bool kk_toolkit_require(kk_library *library, const char *file, const kk_symbol *symbols,
+                        kk_status *status) {
+  if (kk_library_require(library, file, symbols, status))
+    return true;
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/lib64/%s", kk_toolkit_folder(), file);
+  return kk_library_require(library, path, symbols, status) ||
+         kk_fail(status, KK_FAILED, "%s is missing: install the CUDA toolkit, or set CUDA_HOME",
+                 file);
+}
+
 bool kk_plugin_open(const char *file, const kk_symbol *symbols, kk_status *status) {
   char path[PATH_MAX];
   if (!plugin_path(file, path))

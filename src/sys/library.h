@@ -12,7 +12,19 @@ typedef struct {
 // `symbols` ends with a NULL name. The library stays loaded for good.
 bool kk_library_open(const char *file, const kk_symbol *symbols, kk_status *status);
 
-// The same for a file in the module's own folder, never the current one.
+// The same, but once: later calls, from any thread, cost nothing. `library` starts zeroed.
+typedef struct {
+  _Atomic bool open;
+} kk_library;
+bool kk_library_require(kk_library *library, const char *file, const kk_symbol *symbols,
+                        kk_status *status);
+
+// The same for a library of the CUDA toolkit, which is also looked for in kk_toolkit_folder().
+bool kk_toolkit_require(kk_library *library, const char *file, const kk_symbol *symbols,
+                        kk_status *status);
+const char *kk_toolkit_folder(void);
+
+// kk_library_open for a file in the module's own folder, never the current one.
 bool kk_plugin_open(const char *file, const kk_symbol *symbols, kk_status *status);
 bool kk_plugin_exists(const char *file);
 

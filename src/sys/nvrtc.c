@@ -4,66 +4,71 @@
 #include "sys/kernel_cache.h"
 #include "sys/library.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef struct {
+static struct {
   int (*create)(void **program, const char *source, const char *name, int headers,
                 const char *const *header_texts, const char *const *header_names);
   int (*compile)(void *program, int count, const char *const *options);
   int (*log_size)(void *program, size_t *size);
   int (*log)(void *program, char *text);
-  int (*binary_size)(void *program, size_t *size);
-  int (*binary)(void *program, char *bytes);
+  int (*cubin_size)(void *program, size_t *size);
+  int (*cubin)(void *program, char *bytes);
+  int (*ptx_size)(void *program, size_t *size);
+  int (*ptx)(void *program, char *text);
   int (*destroy)(void **program);
-} nvrtc_functions;
+} nvrtc;
 
-static bool open_nvrtc(int major, nvrtc_functions *nvrtc, kk_status *status) {
-  const kk_symbol symbols[] = {
-      {"nvrtcCreateProgram", &nvrtc->create},       {"nvrtcCompileProgram", &nvrtc->compile},
-      {"nvrtcGetProgramLogSize", &nvrtc->log_size}, {"nvrtcGetProgramLog", &nvrtc->log},
-      {"nvrtcGetCUBINSize", &nvrtc->binary_size},   {"nvrtcGetCUBIN", &nvrtc->binary},
-      {"nvrtcDestroyProgram", &nvrtc->destroy},     {NULL, NULL},
+bool kk_nvrtc_present(kk_status *status) {
+  static const kk_symbol symbols[] = {
+      {"nvrtcCreateProgram", &nvrtc.create},       {"nvrtcCompileProgram", &nvrtc.compile},
+      {"nvrtcGetProgramLogSize", &nvrtc.log_size}, {"nvrtcGetProgramLog", &nvrtc.log},
+      {"nvrtcGetCUBINSize", &nvrtc.cubin_size},    {"nvrtcGetCUBIN", &nvrtc.cubin},
+      {"nvrtcGetPTXSize", &nvrtc.ptx_size},        {"nvrtcGetPTX", &nvrtc.ptx},
+      {"nvrtcDestroyProgram", &nvrtc.destroy},     {NULL, NULL},
   };
-  const char *home = getenv("CUDA_HOME");
-  char name[32], path[PATH_MAX];
-  snprintf(name, sizeof name, "libnvrtc.so.%d", major);
-  snprintf(path, sizeof path, "%s/lib64/%s", home ? home : "/usr/local/cuda", name);
-  return kk_library_open(name, symbols, status) || kk_library_open(path, symbols, status) ||
-         kk_fail(status, KK_FAILED,
-                 "kernels on cuda need %s, from the CUDA toolkit: install it, or set CUDA_HOME",
-                 name);
+  static kk_library library;
+  return kk_toolkit_require(&library, "libnvrtc.so." KK_CUDA_MAJOR, symbols, status);
 }
 
 static kk_bytes take_output(void *program, int (*measure)(void *, size_t *),
                             int (*fetch)(void *, char *)) {
   kk_bytes output = {NULL, 0};
-  if (measure(program, &output.size) == 0)
+  if (measure(program, &output.size) == 0 && output.size > 0)
     output.data = calloc(output.size + 1, 1);
   if (output.data)
     fetch(program, output.data);
   return output;
 }
 
-static kk_bytes compile(const kk_compilation *job, kk_status *status) {
+kk_bytes kk_nvrtc_compile(const kk_nvrtc_job *job, char **log, kk_status *status) {
   kk_bytes binary = {NULL, 0};
-  nvrtc_functions nvrtc;
   void *program = NULL;
-  if (!open_nvrtc(job->cuda_version / 1000, &nvrtc, status))
+  if (!kk_nvrtc_present(status))
     return binary;
-  char architecture[32];
-  snprintf(architecture, sizeof architecture, "-arch=sm_%d", job->architecture);
-  const char *const options[] = {architecture, job->fused ? "--fmad=true" : "--fmad=false", "-w"};
-  if (nvrtc.create(&program, job->source, "kernel.cu", 0, NULL, NULL) == 0 &&
-      nvrtc.compile(program, sizeof options / sizeof *options, options) == 0)
-    binary = take_output(program, nvrtc.binary_size, nvrtc.binary);
-  if (!binary.data) {
-    const kk_bytes log = take_output(program, nvrtc.log_size, nvrtc.log);
-    kk_fail(status, KK_FAILED, "NVRTC failed: %.900s", log.data ? log.data : "out of memory");
-    free(log.data);
+  if (nvrtc.create(&program, job->source, "source.cu", 0, NULL, NULL) == 0 &&
+      nvrtc.compile(program, job->option_count, job->options) == 0) {
+    binary = take_output(program, nvrtc.cubin_size, nvrtc.cubin);
+    if (!binary.data)
+      binary = take_output(program, nvrtc.ptx_size, nvrtc.ptx);
+    if (!binary.data)
+      kk_fail(status, KK_FAILED, "with these options NVRTC makes neither a cubin nor PTX");
+  } else {
+    *log = take_output(program, nvrtc.log_size, nvrtc.log).data;
+    kk_fail(status, KK_FAILED, "NVRTC failed: %.900s", *log ? *log : "out of memory");
   }
   nvrtc.destroy(&program);
+  return binary;
+}
+
+static kk_bytes compile(const kk_compilation *job, kk_status *status) {
+  char architecture[32], *log = NULL;
+  snprintf(architecture, sizeof architecture, "-arch=sm_%d", job->architecture);
+  const char *const options[] = {architecture, job->fused ? "--fmad=true" : "--fmad=false", "-w"};
+  const kk_bytes binary = kk_nvrtc_compile(
+      &(kk_nvrtc_job){job->source, options, sizeof options / sizeof *options}, &log, status);
+  free(log);
   return binary;
 }
 

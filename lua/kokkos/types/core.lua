@@ -1,5 +1,5 @@
----@meta kokkos.types
--- The module's types, for lua-language-server. Never loaded.
+---@meta kokkos.types.core
+-- The runtime, views and kernels. This folder is for lua-language-server, and is never loaded.
 
 ---@alias kokkos.Space "serial"|"openmp"|"cuda"
 ---@alias kokkos.Dtype "float64"|"float32"|"bool"|"int8"|"int16"|"int32"|"int64"|"uint8"|"uint16"|"uint32"|"uint64"
@@ -11,6 +11,13 @@
 
 ---@class kokkos.Guard
 ---@field close fun(self: kokkos.Guard) Finalizes, if this is the first guard.
+
+---@class kokkos.Resource
+---@field close fun(self: kokkos.Resource) Harmless a second time.
+---@field is_open fun(self: kokkos.Resource): boolean
+
+---@class kokkos.StreamOption
+---@field stream? kokkos.Stream
 
 ---@class kokkos.SpaceOption
 ---@field space? kokkos.Space
@@ -129,8 +136,9 @@ function View:astype(dtype, options) end
 function View:resize(shape, options) end
 
 ---@param value kokkos.Element
+---@param options? kokkos.StreamOption
 ---@return kokkos.View self
-function View:fill(value) end
+function View:fill(value, options) end
 
 ---@return number
 function View:sum() end
@@ -150,6 +158,8 @@ function View:close() end
 
 ---@class kokkos
 ---@field version string
+---@field ipc kokkos.ipc
+---@field cuda kokkos.cuda
 ---@field ALL kokkos.All A whole dimension, in View:subview.
 local kk = {}
 
@@ -222,8 +232,9 @@ function kk.wrap(pointer, dtype, shape, options) end
 ---Between any spaces, layouts and strides; overlap is safe.
 ---@param destination kokkos.View
 ---@param source kokkos.View
+---@param options? kokkos.StreamOption
 ---@return kokkos.View destination
-function kk.deep_copy(destination, source) end
+function kk.deep_copy(destination, source, options) end
 
 ---Exact nearest neighbours. Without queries, each point's nearest other points.
 ---@param points kokkos.View [n, d]
@@ -321,3 +332,9 @@ function kk.atomic_exchange(view, ...) end
 ---@param ... kokkos.Element The indices, the expected value, then the new one.
 ---@return any old
 function kk.atomic_compare_exchange(view, ...) end
+
+---@return kokkos.Topology
+function kk.topology() end
+
+---@return { cpus: kokkos.NumaNode[], gpus: kokkos.Gpu[] }
+function kk.devices() end

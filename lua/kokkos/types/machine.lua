@@ -1,0 +1,52 @@
+---@meta kokkos.types.machine
+-- What kk.topology and kk.devices give.
+
+---@class kokkos.Topology
+---@field numa_count integer
+---@field cores_per_numa integer
+---@field threads_per_core integer
+---@field usable_threads integer What affinity and the CPU quota allow.
+
+---@class kokkos.NumaNode
+---@field id integer
+---@field os string
+---@field arch string
+---@field cores integer
+---@field threads integer
+---@field memory integer
+
+---@class kokkos.Gpu
+---@field id integer
+---@field name string
+---@field bus_id string
+---@field arch string Such as "Hopper".
+---@field compute_capability number
+---@field cores integer
+---@field multiprocessors integer
+---@field memory integer
+---@field memory_free? integer
+---@field utilization? integer Percent.
+---@field numa? integer The nearest node's id.
+
+---@class kokkos.GpuProperties: kokkos.Gpu
+---@field warp_size integer
+---@field max_threads_per_block integer
+---@field max_threads_per_multiprocessor integer
+---@field registers_per_block integer
+---@field max_block integer[]
+---@field max_grid integer[]
+---@field shared_memory_per_block integer
+---@field max_shared_memory_per_block integer
+---@field shared_memory_per_multiprocessor integer
+---@field constant_memory integer
+---@field l2_cache integer
+---@field clock integer Hertz.
+---@field memory_clock integer Hertz.
+---@field memory_bus_width integer Bits.
+---@field major integer
+---@field minor integer
+---@field driver_version integer
+---@field ecc boolean
+---@field integrated boolean
+---@field managed_memory boolean
+---@field unified_function_pointers boolean

@@ -1,0 +1,116 @@
+#include "bind/resource.h"
+
+#include "bind/arguments.h"
+
+#include <stdlib.h>
+
+const kk_resource_type kk_allocation_type = {
+    "kokkos.allocation", "allocation", free, NULL, NULL, NULL};
+
+typedef struct {
+  const void *tag; // a metatable could be put on any userdata; this cannot
+  const kk_resource_type *type;
+  void *object;
+  bool closed;
+} resource;
+
+enum { STATE = 1, METHODS, PROPERTIES };
+
+static const char resource_tag = 0;
+
+static resource *to_resource(lua_State *L, int index) {
+  resource *found = lua_touserdata(L, index);
+  return found && lua_rawlen(L, index) == sizeof *found && found->tag == &resource_tag ? found
+                                                                                       : NULL;
+}
+
+bool kk_is_resource(lua_State *L, int index, const kk_resource_type *type) {
+  const resource *found = to_resource(L, index);
+  return found && found->type == type;
+}
+
+void *kk_check_resource(const kk_frame *frame, int index, const char *what,
+                        const kk_resource_type *type) {
+  if (!kk_is_resource(frame->L, index, type))
+    kk_refuse(frame, index, what, lua_pushfstring(frame->L, "a %s", type->noun));
+  void *object = to_resource(frame->L, index)->object;
+  if (!object)
+    kk_raise(frame, "%s is a closed %s", what, type->noun);
+  return object;
+}
+
+void kk_check_not_closed(const kk_frame *frame, int index) {
+  const resource *found = to_resource(frame->L, index);
+  if (found && found->closed)
+    kk_raise(frame, "an argument is a closed %s", found->type->noun);
+}
+
+void **kk_push_resource(const kk_frame *frame, const kk_resource_type *type) {
+  if (frame->state->closed)
+    kk_raise(frame, "the Lua state is closing");
+  resource *made = lua_newuserdatauv(frame->L, sizeof *made, 1);
+  *made = (resource){&resource_tag, type, NULL, false};
+  luaL_setmetatable(frame->L, type->name);
+  return &made->object;
+}
+
+static int release(lua_State *L) {
+  resource *found = to_resource(L, 1);
+  if (!found)
+    return 0;
+  if (found->object)
+    found->type->release(found->object);
+  found->object = NULL;
+  found->closed = true;
+  lua_pushnil(L);
+  lua_setiuservalue(L, 1, 1);
+  return 0;
+}
+
+static int close_resource(lua_State *L) {
+  kk_frame frame;
+  kk_begin(&frame, L, "close", 1);
+  if (!to_resource(L, 1))
+    kk_refuse(&frame, 1, "self", "what is to be closed");
+  return release(L);
+}
+
+static int is_open(lua_State *L) {
+  const resource *found = to_resource(L, 1);
+  lua_pushboolean(L, found && found->object);
+  return 1;
+}
+
+static int index_resource(lua_State *L) {
+  lua_settop(L, 2);
+  lua_pushvalue(L, 2);
+  if (lua_rawget(L, lua_upvalueindex(PROPERTIES)) == LUA_TFUNCTION)
+    return lua_tocfunction(L, -1)(L);
+  lua_pushvalue(L, 2);
+  lua_rawget(L, lua_upvalueindex(METHODS));
+  return 1;
+}
+
+static void add(lua_State *L, int state, const luaL_Reg *functions) {
+  if (!functions)
+    return;
+  lua_pushvalue(L, state);
+  luaL_setfuncs(L, functions, 1);
+}
+
+void kk_open_resource_type(lua_State *L, const kk_resource_type *type) {
+  static const luaL_Reg methods[] = {{"close", close_resource}, {"is_open", is_open}, {NULL, NULL}};
+  static const luaL_Reg metamethods[] = {
+      {"__index", index_resource}, {"__gc", release}, {"__close", release}, {NULL, NULL}};
+  const int state = lua_gettop(L);
+  luaL_newmetatable(L, type->name);
+  add(L, state, type->metamethods);
+  lua_pushvalue(L, state);
+  lua_newtable(L);
+  add(L, state, methods);
+  add(L, state, type->methods);
+  lua_newtable(L);
+  add(L, state, type->properties);
+  luaL_setfuncs(L, metamethods, PROPERTIES);
+  lua_pop(L, 1);
+}
