@@ -6,13 +6,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+from array_jobs import arrays, linear_algebra
 from harness import Ours, Row
 from jobs import BUILT_IN
 from kernel_jobs import first_call, kernels
 from peers import Peers
 from region_jobs import regions
 
-JOBS = {job.__name__: job for job in (*BUILT_IN, kernels, first_call, regions)}
+JOBS = {
+    job.__name__: job for job in (*BUILT_IN, kernels, first_call, arrays, linear_algebra, regions)
+}
 LAYOUT = "{:<48}{:>11}  {:<16}{:>11}{:>9}{:>7}{:>6}  {}"
 
 

@@ -1,5 +1,6 @@
 -- Times one expression for the benchmark. Prints the median, and saves what the expression gives:
--- views, numbers, or a function that gives a view which the job wrote in place.
+-- views, numbers, or a function that gives a view which the job wrote in place. Statements before
+-- a semicolon are run once, and not timed.
 --
 -- usage: kkrun worker.lua FOLDER EXPRESSION NAME:DTYPE:EXTENT[,EXTENT]...
 local kk = require "kokkos"
@@ -17,14 +18,14 @@ for i = 3, #arg do
   os.remove(folder .. "/" .. name) -- or writing it to disk would share the cores with the job
 end
 collectgarbage()
-local job = assert(load("return " .. expression, "=expression", "t", names))
+local set_up, timed = expression:match "^(.*;)(.*)$"
+assert(load(set_up or "", "=set-up", "t", names))()
+local job = assert(load("return " .. (timed or expression), "=expression", "t", names))
 
 local times, results, spent = {}, {}, 0
 for run = -1, 25 do
   for _, result in ipairs(results) do
-    if type(result) ~= "number" and type(result) ~= "function" then
-      result:close()
-    end
+    local _ <close> = type(result) == "userdata" and result
   end
   local started = kk.clock()
   results = { job() }
@@ -40,7 +41,8 @@ table.sort(times)
 print(times[(#times + 1) // 2])
 
 for i, result in ipairs(results) do
-  local view = type(result) == "number" and kk.from { result }
+  local view = type(result) == "boolean" and kk.from { result }
+    or type(result) == "number" and kk.from { result }
     or type(result) == "function" and result()
     or result
   local file <close> = assert(io.open(("%s/result%d"):format(folder, i), "wb"))

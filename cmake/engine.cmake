@@ -36,7 +36,7 @@ endmacro()
 
 function(kk_add_engine target)
   set(kernels ${PROJECT_SOURCE_DIR}/kernels)
-  file(GLOB sources CONFIGURE_DEPENDS ${kernels}/*.cpp ${kernels}/spatial/*.cpp *.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${kernels}/*.cpp ${kernels}/arrays/*.cpp ${kernels}/spatial/*.cpp *.cpp)
   add_library(${target} MODULE ${sources})
   set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
   target_include_directories(${target} PRIVATE . ${kernels} ${PROJECT_SOURCE_DIR}/src)

@@ -43,6 +43,8 @@ class Channel:
 
 def square(path: str) -> None:
     with open(path, "r+b") as file:
+        fcntl.lockf(file, fcntl.LOCK_SH, 1, 1)  # waits while the region is busy
+        fcntl.lockf(file, fcntl.LOCK_UN, 1, 1)
         memory = mmap.mmap(file.fileno(), 0)
     magic, version, _, size, offset, _, space, dtype, *_ = FACTS.unpack_from(memory)
     if (magic, version, dtype) != (b"KKREGION", 1, b"float64\0") or space.startswith(b"cuda"):

@@ -7,7 +7,9 @@
 local kk = require "kokkos"
 
 local SLOTS, WORDS = 32, 1024
-local WRITTEN, READ = { channel = 1 }, { channel = 2 }
+local WRITTEN, READ = 1, 2
+-- A killed peer shows at once, but a consumer that merely exits might be followed by another.
+local PATIENCE = 20
 local frames, role = math.tointeger(arg[1] or 10000) or 0, arg[2]
 local name = arg[3] or ("ring-%x"):format(math.random(0))
 
@@ -31,9 +33,9 @@ end
 
 ---@param region kokkos.Region
 ---@param count integer
----@param channel table
+---@param channel integer
 local function wait(region, count, channel)
-  local reached, reason = region:wait(count, channel)
+  local reached, reason = region:wait(count, { channel = channel, timeout = PATIENCE })
   if not reached then
     fail(("stopped at frame %d: %s"):format(count, reason))
   end
@@ -49,13 +51,13 @@ local function produce(region)
       frame[i] = math.floor(kk.uniform(number, i) * 2 ^ 53)
     end)
     frame[WORDS + 1] = checksum(frame, number)
-    region:post(WRITTEN)
+    region:post { channel = WRITTEN }
   end
   wait(region, frames, READ)
 end
 
 local function consume()
-  local opened, reason = kk.ipc.open(name, { timeout = 30, readonly = true })
+  local opened, reason = kk.ipc.open(name, { timeout = PATIENCE, readonly = true })
   local region <close> = opened or fail(reason --[[@as string]])
   ---@cast region kokkos.Region
   local ring, started = region:view("int64", { SLOTS, WORDS + 1 }), kk.clock()
@@ -65,7 +67,7 @@ local function consume()
     if frame[WORDS + 1] ~= checksum(frame, number) then
       fail(("frame %d is torn or lost"):format(number))
     end
-    region:post(READ)
+    region:post { channel = READ }
   end
   print(("%d frames arrived whole on %s, in %.2f s"):format(frames, region.space, kk.clock() - started))
 end

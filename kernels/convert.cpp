@@ -67,13 +67,10 @@ void convert(const Call &call, const kk_array *to, const kk_array *from, int64_t
     size *= to->shape[d];
   const kk_kind kind = kk_dtype_kind(to->dtype);
   const bool may_fail = kind == KK_KIND_SIGNED || kind == KK_KIND_UNSIGNED;
-  const Scratch<int64_t> first(call, 1, "kk.astype.misfit");
-  if (may_fail)
-    fill_bytes(call, first.data(), 0x7f, sizeof(int64_t)); // beyond any index
+  const FirstFault fault(call);
   for_spans(call, "kk.astype", size,
-            Convert{to->data, from->data, to->dtype, from->dtype, first.data()});
-  const int64_t found = may_fail ? read_back(call, first.data()) : size;
-  *misfit = found < size ? found : INT64_MAX;
+            Convert{to->data, from->data, to->dtype, from->dtype, fault.place()});
+  *misfit = may_fail ? fault.read() : INT64_MAX;
 }
 
 } // namespace kk

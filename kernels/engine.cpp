@@ -69,6 +69,7 @@ kk_engine make_table() {
   table.nearest = guarded<nearest>;
   table.shepard = guarded<shepard>;
   table.lines = guarded<lines>;
+  table.arrays = array_table();
   add_target_entries(table);
   return table;
 }

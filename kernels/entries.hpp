@@ -23,6 +23,8 @@ void survey(const Call &call, const double *limits, kk_surveyed *table);
 void nearest(const Call &call, const kk_nearest_job *job);
 void shepard(const Call &call, const kk_shepard_job *job);
 
+const kk_array_engine *array_table();
+
 // Fills in the call's status from the exception being handled.
 void report_exception(const Call &call) noexcept;
 

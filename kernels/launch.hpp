@@ -21,7 +21,8 @@ namespace kk {
 // more than `size`, where the total goes.
 int64_t exclusive_scan(const Call &call, int64_t *counts, int64_t size);
 
-// A stable sort by the low `bits` of the keys. It may exchange the arrays for others.
+// A stable sort by the low `bits` of the keys. It may exchange the arrays for others. There need be
+// no values.
 template <class Key>
 void sort_pairs(const Call &call, Scratch<Key> &keys, Scratch<uint32_t> &values, int64_t size,
                 int bits);
@@ -29,6 +30,24 @@ void sort_pairs(const Call &call, Scratch<Key> &keys, Scratch<uint32_t> &values,
 // Contiguous, non-overlapping bytes in the space's memory.
 void copy_bytes(const Call &call, void *to, const void *from, int64_t bytes);
 void fill_bytes(const Call &call, void *to, uint8_t value, int64_t bytes);
+
+// The lowest index at which a kernel, through atomic_min, has found something wrong.
+class FirstFault {
+public:
+  explicit FirstFault(const Call &call) : call_(call), place_(call, 1, "kk.first_fault") {
+    fill_bytes(call, place(), 0x7f, sizeof(int64_t)); // beyond any index
+  }
+  int64_t *place() const { return place_.data(); }
+  // INT64_MAX for none. Waits for the kernel.
+  int64_t read() const {
+    const int64_t found = read_back(call_, place());
+    return found >> 62 ? INT64_MAX : found;
+  }
+
+private:
+  const Call &call_;
+  Scratch<int64_t> place_;
+};
 
 } // namespace kk
 

@@ -154,12 +154,7 @@ support.describe_on("cuda", "a CUDA library", function(_, on)
       }
     ]]
     local function block_size(link)
-      return (
-        kk.cuda
-          .compile(hungry, { options = "-arch=compute_80", link = link })
-          :kernel("f", "float32*")
-          :block_size()
-      )
+      return (kk.cuda.compile(hungry, { link = link }):kernel("f", "float32*"):block_size())
     end
     assert.is_true(block_size() < block_size { max_registers = 32 })
   end)

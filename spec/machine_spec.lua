@@ -33,6 +33,10 @@ describe("kk.topology and kk.devices", function()
     )
   end)
 
+  it("refuse more nodes than Linux allows", function()
+    contains(lua("print(pcall(kk.topology))", { HWLOC_SYNTHETIC = "numa:1025 pu:1" }), "the limit is 1024")
+  end)
+
   it("agree with the operating system about this one", function()
     local threads, memory, node = 0, 0, nil
     for _, each in ipairs(kk.devices().cpus) do
@@ -61,11 +65,11 @@ describe("kk.topology and kk.devices", function()
   end)
 
   it("say what to install when hwloc will not load, and kkrun --info goes on", function()
-    local folder = shell.temporary_name()
-    shell.output { "mkdir", folder }
-    support.write_file(folder .. "/libhwloc.so.15", "broken")
-    local env = { LD_LIBRARY_PATH = folder .. ":" .. (os.getenv "LD_LIBRARY_PATH" or "") }
-    contains(lua("print(pcall(kk.topology))", env), "kk.topology: hwloc is missing: install libhwloc15")
+    local env = shell.with_broken_library "libhwloc.so.15"
+    contains(
+      lua("print(pcall(kk.topology))", env),
+      "kk.topology: cannot load libhwloc.so.15: install libhwloc15"
+    )
     local info = shell.output { shell.kkrun, "--info", env = env }
     assert.matches("\n  hwloc [^\n]*MISSING: [^\n]*install libhwloc15", info)
     assert.matches("\n  C compiler [^\n]*present\n", info)
@@ -99,6 +103,13 @@ describe("the list of GPUs", function()
     assert.matches("NUMA node +cores +threads +memory\n  0 +3 +6 ", info)
     assert.matches("\n  1 +Mock GPU +Turing 7%.5 +10 +640 +1%.0 GiB +0%.0 GiB +41%% +%?\n", info)
     assert.matches("\n  NVML [^\n]*present\n", info)
+  end)
+
+  it("is shown even when a flag cannot be met", function()
+    local result = shell.run { shell.kkrun, "--space", "cuda", "--info", env = shell.with_mock_driver {} }
+    assert.equal(1, result.code)
+    contains(result.out, "Mock GPU")
+    contains(result.err, "cuda is unavailable")
   end)
 
   it("is empty where the driver has none, and all of kk.cuda says why", function()

@@ -12,6 +12,7 @@ support.on_each_space("a region", function(space, on)
     assert.same({ name, 100, space, false }, { region.name, region.size, region.space, region.readonly })
     local bytes = region:view()
     assert.same({ "uint8", { 100 }, space, 0 }, { bytes.dtype, bytes.shape, bytes.space, bytes:sum() })
+    assert.equal(('region "%s" of 100 bytes on %s'):format(name, space), tostring(region))
     assert.equal(region:pointer(), bytes:pointer())
     assert.equal("600\n", shell.output { "stat", "-c", "%a", regions.path(name) })
     contains("\n" .. table.concat(kk.ipc.list(), "\n") .. "\n", "\n" .. name .. "\n")
@@ -188,6 +189,13 @@ describe("a region's name", function()
     for _, handle in ipairs { "", "kokkos-region:", "kokkos-region:0123:a", ("x"):rep(64) } do
       raises("what a region's :handle() gave", kk.ipc.view_from_handle, handle)
     end
+  end)
+
+  it("is not left behind by a limit on file sizes", function()
+    local name = regions.name()
+    local code = ('print(pcall(require "kokkos".ipc.create, %q, 1 << 20))'):format(name)
+    contains(shell.output { "sh", "-c", 'ulimit -f 100; exec lua5.4 -e "$0"', code }, "ulimit -f allows only")
+    assert.is_false(regions.exists(name))
   end)
 
   it("does not run out with dropped regions, which are collected", function()

@@ -1,4 +1,5 @@
 // Scan and sort on the CPU.
+#include "arrays/entries.hpp"
 #include "launch.hpp"
 #include "scan.hpp"
 
@@ -36,6 +37,9 @@ T scan_values(const Call &call, T *values, int64_t size, Join<T> join, bool excl
   return total;
 }
 
+bool accumulate_natively(const Call &, const kk_lanes &, void *) { return false; }
+bool sort_natively(const Call &, const kk_sort_job &) { return false; }
+
 // Least significant digit first. Each task counts its own digits, and then scatters its own pairs.
 template <class Key>
 void sort_pairs(const Call &call, Scratch<Key> &keys, Scratch<uint32_t> &values, int64_t size,
@@ -46,7 +50,9 @@ void sort_pairs(const Call &call, Scratch<Key> &keys, Scratch<uint32_t> &values,
   const int64_t grain = greater(span_size, divide_up(size, 64));
   const int64_t tasks = divide_up(size, grain);
   Scratch<Key> other_keys(call, size, "kk.sort.keys");
-  Scratch<uint32_t> other_values(call, size, "kk.sort.values");
+  Scratch<uint32_t> other_values;
+  if (values.data())
+    other_values = Scratch<uint32_t>(call, size, "kk.sort.values");
   const Scratch<uint32_t> tallies(call, tasks * digits, "kk.sort.tallies");
   uint32_t *const all = tallies.data();
 
@@ -73,7 +79,8 @@ void sort_pairs(const Call &call, Scratch<Key> &keys, Scratch<uint32_t> &values,
         const Key moving = key[i];
         const uint32_t to = place[digit_of(moving)]++;
         key_out[to] = moving;
-        value_out[to] = value[i];
+        if (value)
+          value_out[to] = value[i];
       }
     };
     for_spans(call, "kk.sort.scatter", size, scatter, grain);

@@ -1,9 +1,12 @@
 // Scan and sort on the GPU, by CUB on Kokkos's stream: Kokkos's own reach a third of its speed.
+#include "arrays/elements.hpp"
 #include "launch.hpp"
 #include "scan.hpp"
 
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 
 namespace kk {
 namespace {
@@ -16,7 +19,60 @@ template <class Algorithm> void run_cub(const Call &call, const char *label, Alg
   check(algorithm(scratch.data(), bytes));
 }
 
+template <class In, class Out>
+void sum_inclusively(const Call &call, In in, Out *out, int64_t size) {
+  run_cub(call, "kk.cumsum", [&](void *scratch, size_t &bytes) {
+    return cub::DeviceScan::InclusiveSum(scratch, bytes, in, out, size, stream());
+  });
+}
+
+template <class T> struct Widen {
+  kk_lanes in;
+  KK_KERNEL Wide<T> operator()(int64_t i) const {
+    if constexpr (is_real<T>)
+      return static_cast<const T *>(in.data)[i * in.stride];
+    else
+      return load<uint64_t>(in.data, in.dtype, i * in.stride);
+  }
+};
+
+template <class T> void sum_widened(const Call &call, const kk_lanes &in, void *out) {
+  using Places = thrust::counting_iterator<int64_t>;
+  const thrust::transform_iterator<Widen<T>, Places, Wide<T>, Wide<T>> widened(Places(0), {in});
+  sum_inclusively(call, widened, static_cast<T *>(out), in.length);
+}
+
+template <class T> void sort_reals(const Call &call, const kk_sort_job &job) {
+  run_cub(call, "kk.sort", [&](void *scratch, size_t &bytes) {
+    return cub::DeviceRadixSort::SortKeys(
+        scratch, bytes, static_cast<const T *>(job.in.data), static_cast<T *>(job.values),
+        static_cast<int>(job.in.length), 0, 8 * sizeof(T), stream());
+  });
+}
+
 } // namespace
+
+// CUB makes keys of floats as it goes, which saves two passes. It too takes the zeros as equal.
+bool sort_natively(const Call &call, const kk_sort_job &job) {
+  if (kk_dtype_kind(job.in.dtype) != KK_KIND_FLOAT || lane_count(job.in) > 1 ||
+      job.in.stride != 1 || job.places || job.descending)
+    return false;
+  job.in.dtype == KK_FLOAT64 ? sort_reals<double>(call, job) : sort_reals<float>(call, job);
+  return true;
+}
+
+bool accumulate_natively(const Call &call, const kk_lanes &in, void *result) {
+  if (lane_count(in) > 1 || (in.dtype == KK_FLOAT64 && in.stride != 1))
+    return false;
+  if (in.dtype == KK_FLOAT64)
+    sum_inclusively(call, static_cast<const double *>(in.data), static_cast<double *>(result),
+                    in.length);
+  else if (in.dtype == KK_FLOAT32)
+    sum_widened<float>(call, in, result);
+  else
+    sum_widened<uint64_t>(call, in, result);
+  return true;
+}
 
 int64_t exclusive_scan(const Call &call, int64_t *counts, int64_t size) {
   fill_bytes(call, counts + size, 0, sizeof *counts);
@@ -44,10 +100,15 @@ template <class Key>
 void sort_pairs(const Call &call, Scratch<Key> &keys, Scratch<uint32_t> &values, int64_t size,
                 int bits) {
   Scratch<Key> other_keys(call, size, "kk.sort.keys");
-  Scratch<uint32_t> other_values(call, size, "kk.sort.values");
+  Scratch<uint32_t> other_values;
+  if (values.data())
+    other_values = Scratch<uint32_t>(call, size, "kk.sort.values");
   cub::DoubleBuffer<Key> key_pair(keys.data(), other_keys.data());
   cub::DoubleBuffer<uint32_t> value_pair(values.data(), other_values.data());
   run_cub(call, "kk.sort", [&](void *scratch, size_t &bytes) {
+    if (!values.data())
+      return cub::DeviceRadixSort::SortKeys(scratch, bytes, key_pair, static_cast<int>(size), 0,
+                                            bits, stream());
     return cub::DeviceRadixSort::SortPairs(scratch, bytes, key_pair, value_pair,
                                            static_cast<int>(size), 0, bits, stream());
   });

@@ -126,7 +126,8 @@ void for_each(const Call &, const char *label, int64_t count, int64_t, const Bod
 }
 
 template <class Body>
-void for_spans(const Call &call, const char *label, int64_t count, const Body &body) {
+void for_spans(const Call &call, const char *label, int64_t count, const Body &body,
+               int64_t /* the CPU's grain */ = 0) {
   const int64_t threads = lesser(count, greater(int64_t{multiprocessors()} * 2048, count / 8));
   for_each(call, label, threads, 0, detail::SpanKernel<Body>{body, count, threads});
 }

@@ -91,4 +91,12 @@ function shell.with_mock_driver(env)
   return support.with({ LD_LIBRARY_PATH = path }, env)
 end
 
+-- Variables under which a library will not load.
+function shell.with_broken_library(name)
+  local folder = shell.temporary_name()
+  shell.output { "mkdir", folder }
+  support.write_file(folder .. "/" .. name, "broken")
+  return { LD_LIBRARY_PATH = folder .. ":" .. (os.getenv "LD_LIBRARY_PATH" or "") }
+end
+
 return shell

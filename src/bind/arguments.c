@@ -86,6 +86,12 @@ double kk_check_non_negative(const kk_frame *frame, int index, const char *what)
   return lua_tonumber(frame->L, index);
 }
 
+double kk_check_finite(const kk_frame *frame, int index, const char *what) {
+  if (lua_type(frame->L, index) != LUA_TNUMBER || !isfinite(lua_tonumber(frame->L, index)))
+    kk_refuse(frame, index, what, "a finite number");
+  return lua_tonumber(frame->L, index);
+}
+
 const char *kk_check_text(const kk_frame *frame, int index, const char *what) {
   if (lua_type(frame->L, index) != LUA_TSTRING)
     kk_refuse(frame, index, what, "a string");

@@ -15,6 +15,7 @@ lua_Integer kk_check_integer(const kk_frame *frame, int index, const char *what,
                              lua_Integer most);
 // Refuses NaN, and accepts infinity.
 double kk_check_non_negative(const kk_frame *frame, int index, const char *what);
+double kk_check_finite(const kk_frame *frame, int index, const char *what);
 // A string with no zero byte in it.
 const char *kk_check_text(const kk_frame *frame, int index, const char *what);
 // `names` ends with NULL.

@@ -67,7 +67,7 @@ static int shared_option(const kk_frame *frame, int most) {
 
 static void *check_address(kk_frame *frame, int index, kk_parameter parameter, const char *what) {
   const bool untyped = parameter.passing == KK_ANY_POINTER;
-  if (lua_islightuserdata(frame->L, index))
+  if (lua_islightuserdata(frame->L, index) || (untyped && lua_isnil(frame->L, index)))
     return lua_touserdata(frame->L, index);
   if (untyped && !kk_is_view(frame->L, index))
     kk_refuse(frame, index, what, "a light userdata or a view");
@@ -78,7 +78,7 @@ static void *check_address(kk_frame *frame, int index, kk_parameter parameter, c
     kk_raise(frame, "%s is a %s view (use :astype())", what, kk_dtype_names[view->dtype]);
   if (kk_view_layout(view) == KK_LAYOUT_STRIDE)
     kk_raise(frame, "%s is strided, and the kernel takes contiguous memory (use :clone())", what);
-  if (parameter.passing != KK_CONST_ARRAY && view->buffer->read_only)
+  if (!parameter.constant && view->buffer->read_only)
     kk_raise(frame, "%s is read-only, so the signature must say const %s*", what,
              kk_dtype_names[view->dtype]);
   return kk_view_data(view);
@@ -185,4 +185,5 @@ static void release(void *kernel) { kk_gpu_kernel_release(kernel); }
 static const luaL_Reg methods[] = {
     {"launch", launch}, {"block_size", block_size}, {"pointer", pointer}, {NULL, NULL}};
 
-const kk_resource_type kk_kernel_type = {"kokkos.kernel", "kernel", release, methods, NULL, NULL};
+const kk_resource_type kk_kernel_type = {
+    .name = "kokkos.kernel", .noun = "kernel", .release = release, .methods = methods};

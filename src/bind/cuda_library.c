@@ -277,10 +277,10 @@ static const luaL_Reg library_methods[] = {
 static const luaL_Reg module_methods[] = {
     {"kernel", module_kernel}, {"pointer", module_pointer}, {NULL, NULL}};
 
-const kk_resource_type kk_library_type = {"kokkos.library", "library", release,
-                                          library_methods,  NULL,      NULL};
-const kk_resource_type kk_module_type = {"kokkos.module", "module", release,
-                                         module_methods,  NULL,     NULL};
+const kk_resource_type kk_library_type = {
+    .name = "kokkos.library", .noun = "library", .release = release, .methods = library_methods};
+const kk_resource_type kk_module_type = {
+    .name = "kokkos.module", .noun = "module", .release = release, .methods = module_methods};
 
 const luaL_Reg kk_library_functions[] = {{"compile", compile},
                                          {"load", load},

@@ -166,9 +166,13 @@ static const luaL_Reg event_methods[] = {
     {"elapsed", elapsed}, {"pointer", event_pointer},         {NULL, NULL},
 };
 
-const kk_resource_type kk_stream_type = {"kokkos.stream", "stream", release_stream,
-                                         stream_methods,  NULL,     NULL};
-const kk_resource_type kk_event_type = {"kokkos.event", "CUDA event", release_event,
-                                        event_methods,  NULL,         NULL};
+const kk_resource_type kk_stream_type = {.name = "kokkos.stream",
+                                         .noun = "stream",
+                                         .release = release_stream,
+                                         .methods = stream_methods};
+const kk_resource_type kk_event_type = {.name = "kokkos.event",
+                                        .noun = "CUDA event",
+                                        .release = release_event,
+                                        .methods = event_methods};
 
 const luaL_Reg kk_stream_functions[] = {{"stream", new_stream}, {"event", new_event}, {NULL, NULL}};

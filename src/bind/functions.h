@@ -6,13 +6,14 @@
 
 // For the module.
 extern const luaL_Reg kk_runtime_functions[], kk_constructor_functions[], kk_copy_functions[],
-    kk_spatial_functions[], kk_line_functions[], kk_launch_functions[], kk_machine_functions[];
+    kk_spatial_functions[], kk_line_functions[], kk_launch_functions[], kk_machine_functions[],
+    kk_math_functions[], kk_selection_functions[], kk_sequence_functions[], kk_algebra_functions[];
 
 // For kk.ipc and kk.cuda.
 extern const luaL_Reg kk_ipc_functions[], kk_gpu_functions[], kk_stream_functions[],
     kk_library_functions[];
 extern const kk_resource_type kk_region_type, kk_stream_type, kk_event_type, kk_library_type,
-    kk_module_type, kk_kernel_type;
+    kk_module_type, kk_kernel_type, kk_sparse_type;
 
 // For the Lua layer.
 extern const luaL_Reg kk_launch_internals[], kk_machine_internals[];
@@ -21,13 +22,20 @@ extern const luaL_Reg kk_launch_internals[], kk_machine_internals[];
 extern const luaL_Reg kk_host_functions[];
 
 // For views.
-extern const luaL_Reg kk_reshape_methods[], kk_copy_methods[], kk_export_methods[];
+extern const luaL_Reg kk_reshape_methods[], kk_copy_methods[], kk_export_methods[],
+    kk_statistics_methods[], kk_operator_metamethods[];
 
 // Each takes the state from the top of the stack and leaves it there.
 void kk_open_guard_type(lua_State *L);
 void kk_open_view_type(lua_State *L);
 
 void kk_push_all(lua_State *L);
+
+// Replaces the nested lists at `index` with a float64 view, in the call's space.
+void kk_replace_with_view(kk_frame *frame, int index, const char *what);
+
+// Pushes the elements of a view that is on the stack, as nested lists.
+void kk_push_table(kk_frame *frame, const kk_view *view);
 
 // Fences the spaces that this state uses, or just `only`, and raises their late failures.
 void kk_fence_spaces(kk_frame *frame, kk_space only);

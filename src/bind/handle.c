@@ -56,6 +56,7 @@ void kk_close_view(lua_State *L, int index) {
   kk_lease_drop(found->lease);
   found->lease = NULL;
   found->pending = false;
+  index = lua_absindex(L, index);
   lua_pushnil(L);
   kk_set_owner(L, index);
 }
@@ -115,6 +116,14 @@ static void open_results(const kk_frame *frame) {
   }
 }
 
+static void discard_results(const kk_frame *frame) {
+  for (int index = lua_gettop(frame->L); index > 0; index--) {
+    handle *found = to_handle(frame->L, index);
+    if (found && found->pending)
+      kk_view_release(&found->view);
+  }
+}
+
 static bool has_room(const kk_call *call, void *bytes) {
   return kk_host_has_room(*(double *)bytes, call->status);
 }
@@ -133,6 +142,7 @@ bool kk_run(kk_frame *frame, kk_operation operation, void *arguments) {
     check_still_open(frame);
     if (operation(&frame->call, arguments))
       break;
+    discard_results(frame);
     if (frame->status.code == KK_CANNOT_OPEN)
       return false;
     if (frame->status.code != KK_NO_MEMORY || collected)

@@ -23,7 +23,8 @@ void kk_close_view(lua_State *L, int index);
 // Pushes a view of the same memory as the one at `parent`, and gives its description to change.
 kk_view *kk_push_derived(const kk_frame *frame, int parent);
 
-// Pushes a closed view for an operation to create; kk_run then opens it.
+// Pushes a closed view for an operation to create; kk_run then opens it, or releases it if the
+// operation fails.
 kk_view *kk_push_result(const kk_frame *frame);
 
 // Pops a value for the view to keep alive.

@@ -178,16 +178,20 @@ static int view_from_handle(lua_State *L) {
     kk_refuse(&frame, 1, "the handle", "what a region's :handle() gave");
   kk_check_options(&frame, OPTIONS, options);
   const kk_region *region = push_opened(&frame, handle + colon + 1, OPTIONS);
-  if (region)
-    kk_check_not_closed(&frame, -1);
-  if (region && region->memory->id == strtoull(handle + digits, NULL, 16))
-    return push_view(&frame, lua_gettop(L));
-  if (region) {
-    frame.status.system_error = ESTALE;
-    kk_fail(&frame.status, KK_CANNOT_OPEN,
-            "cannot open region '%s': the handle is of an earlier one by that name", region->name);
-  }
-  return kk_push_cannot_open(&frame);
+  const int opened = lua_gettop(L);
+  if (!region)
+    return kk_push_cannot_open(&frame);
+  kk_check_not_closed(&frame, opened);
+  const bool is_current = region->memory->id == strtoull(handle + digits, NULL, 16);
+  if (is_current)
+    push_view(&frame, opened);
+  // The view holds the memory. Staying an opener would hide other openers' deaths.
+  kk_close_resource(L, opened);
+  frame.status.system_error = ESTALE;
+  kk_fail(&frame.status, KK_CANNOT_OPEN,
+          "cannot open region '%s': the handle is of an earlier one by that name",
+          handle + colon + 1);
+  return is_current ? 1 : kk_push_cannot_open(&frame);
 }
 
 static int handle(lua_State *L) {
@@ -291,6 +295,14 @@ static int push_names(lua_State *L, const char *function, bool reclaiming) {
 static int list(lua_State *L) { return push_names(L, "kk.ipc.list", false); }
 static int clean(lua_State *L) { return push_names(L, "kk.ipc.clean", true); }
 
+static kk_phrase describe(const void *object) {
+  const kk_region *region = object;
+  kk_phrase phrase;
+  snprintf(phrase.text, sizeof phrase.text, "\"%.120s\" of %zu bytes on %s", region->name,
+           region->memory->size, kk_space_names[region->memory->space]);
+  return phrase;
+}
+
 static void close_region(void *region) { kk_region_close(region); }
 
 static const luaL_Reg methods[] = {
@@ -304,8 +316,12 @@ static const luaL_Reg properties[] = {{"name", name_property},
                                       {"readonly", readonly_property},
                                       {NULL, NULL}};
 
-const kk_resource_type kk_region_type = {"kokkos.region", "region",   close_region,
-                                         methods,         properties, NULL};
+const kk_resource_type kk_region_type = {.name = "kokkos.region",
+                                         .noun = "region",
+                                         .release = close_region,
+                                         .describe = describe,
+                                         .methods = methods,
+                                         .properties = properties};
 
 const luaL_Reg kk_ipc_functions[] = {
     {"create", create}, {"create_from", create_from},           {"open", open_region},

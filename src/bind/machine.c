@@ -2,7 +2,9 @@
 #include "bind/arguments.h"
 #include "bind/functions.h"
 #include "core/runtime.h"
+#include "sys/blas.h"
 #include "sys/compiler.h"
+#include "sys/cusparse.h"
 #include "sys/gpu_report.h"
 #include "sys/library.h"
 #include "sys/limits.h"
@@ -190,11 +192,8 @@ static int properties(lua_State *L) {
 }
 
 static bool driver_present(kk_status *status) {
-  int count = 0;
-  kk_status cause;
-  return kk_cuda_count_gpus(&count, &cause) ||
-         kk_fail(status, KK_FAILED, "install nvidia-driver on a machine with a GPU: %.900s",
-                 cause.message);
+  return kk_library_open("libcuda.so.1", &(kk_symbol){NULL, NULL}, status) ||
+         kk_fail(status, KK_FAILED, "cannot load libcuda.so.1: install nvidia-driver");
 }
 
 static bool engine_present(kk_status *status) {
@@ -215,9 +214,12 @@ static int optional_parts(lua_State *L) {
   } parts[] = {
       {"hwloc", "kk.topology, kk.devices", kk_hwloc_present},
       {"C compiler", "Lua kernels on the CPU", kk_c_compiler_present},
+      {"OpenBLAS", "kk.dot, kk.matmul on the CPU", kk_openblas_present},
       {"CUDA driver", "the cuda space", driver_present},
       {"CUDA engine", "the cuda space", engine_present},
       {"NVRTC", "Lua kernels on the GPU, kk.cuda.compile", kk_nvrtc_present},
+      {"cuBLAS", "kk.dot, kk.matmul on the GPU", kk_cublas_present},
+      {"cuSPARSE", "sparse products on the GPU", kk_cusparse_present},
       {"NVML", "a GPU's free memory and use", kk_nvml_present},
       {"libedit", "line editing at the prompt", editor_present},
   };

@@ -14,8 +14,9 @@ static void add_functions(lua_State *L, int state, const luaL_Reg *const *groups
 
 __attribute__((visibility("default"))) int luaopen_kokkos_core(lua_State *L) {
   static const kk_resource_type *const types[] = {
-      &kk_allocation_type, &kk_region_type, &kk_stream_type, &kk_event_type,
-      &kk_library_type,    &kk_module_type, &kk_kernel_type, NULL};
+      &kk_allocation_type, &kk_region_type,  &kk_stream_type,
+      &kk_event_type,      &kk_library_type, &kk_module_type,
+      &kk_kernel_type,     &kk_sparse_type,  NULL};
   luaL_checkversion(L);
   kk_push_state(L);
   const int state = lua_gettop(L);
@@ -29,7 +30,9 @@ __attribute__((visibility("default"))) int luaopen_kokkos_core(lua_State *L) {
   lua_setfield(L, -2, "view_metatable");
 
   PUSH_TABLE_OF(kk_runtime_functions, kk_constructor_functions, kk_copy_functions,
-                kk_spatial_functions, kk_line_functions, kk_launch_functions, kk_machine_functions);
+                kk_spatial_functions, kk_line_functions, kk_launch_functions, kk_machine_functions,
+                kk_math_functions, kk_selection_functions, kk_sequence_functions,
+                kk_algebra_functions);
   PUSH_TABLE_OF(kk_ipc_functions);
   lua_setfield(L, -2, "ipc");
   PUSH_TABLE_OF(kk_gpu_functions, kk_stream_functions, kk_library_functions);

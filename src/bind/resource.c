@@ -1,11 +1,12 @@
 #include "bind/resource.h"
 
 #include "bind/arguments.h"
+#include "bind/handle.h"
 
 #include <stdlib.h>
 
 const kk_resource_type kk_allocation_type = {
-    "kokkos.allocation", "allocation", free, NULL, NULL, NULL};
+    .name = "kokkos.allocation", .noun = "allocation", .release = free};
 
 typedef struct {
   const void *tag; // a metatable could be put on any userdata; this cannot
@@ -54,16 +55,24 @@ void **kk_push_resource(const kk_frame *frame, const kk_resource_type *type) {
   return &made->object;
 }
 
-static int release(lua_State *L) {
-  resource *found = to_resource(L, 1);
+void kk_close_resource(lua_State *L, int index) {
+  resource *found = to_resource(L, index);
   if (!found)
-    return 0;
+    return;
   if (found->object)
     found->type->release(found->object);
   found->object = NULL;
   found->closed = true;
+  index = lua_absindex(L, index);
+  lua_getiuservalue(L, index, 1);
+  kk_close_view(L, -1);
+  lua_pop(L, 1);
   lua_pushnil(L);
-  lua_setiuservalue(L, 1, 1);
+  lua_setiuservalue(L, index, 1);
+}
+
+static int release(lua_State *L) {
+  kk_close_resource(L, 1);
   return 0;
 }
 
@@ -71,8 +80,20 @@ static int close_resource(lua_State *L) {
   kk_frame frame;
   kk_begin(&frame, L, "close", 1);
   if (!to_resource(L, 1))
-    kk_refuse(&frame, 1, "self", "what is to be closed");
+    kk_refuse(&frame, 1, "self", "the object that this method came from");
   return release(L);
+}
+
+static int describe(lua_State *L) {
+  const resource *found = to_resource(L, 1);
+  luaL_argexpected(L, found, 1, "resource");
+  if (!found->object)
+    lua_pushfstring(L, "closed %s", found->type->noun);
+  else if (found->type->describe)
+    lua_pushfstring(L, "%s %s", found->type->noun, found->type->describe(found->object).text);
+  else
+    lua_pushfstring(L, "%s: %p", found->type->noun, found->object);
+  return 1;
 }
 
 static int is_open(lua_State *L) {
@@ -100,8 +121,11 @@ static void add(lua_State *L, int state, const luaL_Reg *functions) {
 
 void kk_open_resource_type(lua_State *L, const kk_resource_type *type) {
   static const luaL_Reg methods[] = {{"close", close_resource}, {"is_open", is_open}, {NULL, NULL}};
-  static const luaL_Reg metamethods[] = {
-      {"__index", index_resource}, {"__gc", release}, {"__close", release}, {NULL, NULL}};
+  static const luaL_Reg metamethods[] = {{"__index", index_resource},
+                                         {"__gc", release},
+                                         {"__close", release},
+                                         {"__tostring", describe},
+                                         {NULL, NULL}};
   const int state = lua_gettop(L);
   luaL_newmetatable(L, type->name);
   add(L, state, type->metamethods);

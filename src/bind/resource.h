@@ -13,9 +13,9 @@ typedef struct {
   const char *name; // of the metatable
   const char *noun;
   void (*release)(void *object);
-  const luaL_Reg *methods;
-  // Each may be NULL. A property is called with the resource, and gives one value.
-  const luaL_Reg *properties, *metamethods;
+  // Each of the rest may be NULL. A property is called with the resource, and gives one value.
+  kk_phrase (*describe)(const void *object); // follows the noun, in tostring
+  const luaL_Reg *methods, *properties, *metamethods;
 } kk_resource_type;
 
 // Holds something from malloc while Lua may raise.
@@ -24,7 +24,8 @@ extern const kk_resource_type kk_allocation_type;
 // Takes the state from the top of the stack and leaves it there.
 void kk_open_resource_type(lua_State *L, const kk_resource_type *type);
 
-// Pushes a resource with no object yet, and gives the place for one. It has one user value.
+// Pushes a resource with no object yet, and gives the place for one. It has one user value; a
+// view there is closed with it.
 void **kk_push_resource(const kk_frame *frame, const kk_resource_type *type);
 
 bool kk_is_resource(lua_State *L, int index, const kk_resource_type *type);
@@ -32,6 +33,9 @@ bool kk_is_resource(lua_State *L, int index, const kk_resource_type *type);
 // Raises unless the value is an open resource of that type.
 void *kk_check_resource(const kk_frame *frame, int index, const char *what,
                         const kk_resource_type *type);
+
+// Does nothing to a closed resource, or to another value.
+void kk_close_resource(lua_State *L, int index);
 
 // Raises if the value is a resource that has been closed.
 void kk_check_not_closed(const kk_frame *frame, int index);

@@ -190,8 +190,9 @@ static const luaL_Reg access_methods[] = {
 
 // One table holds the methods and, as numbers, the properties, so that a name takes one look-up.
 static void push_members(lua_State *L, int state) {
-  static const luaL_Reg *const groups[] = {access_methods, kk_reshape_methods, kk_copy_methods,
-                                           kk_export_methods, NULL};
+  static const luaL_Reg *const groups[] = {access_methods,        kk_reshape_methods,
+                                           kk_copy_methods,       kk_export_methods,
+                                           kk_statistics_methods, NULL};
   lua_newtable(L);
   for (const luaL_Reg *const *group = groups; *group; group++) {
     lua_pushvalue(L, state);
@@ -210,6 +211,8 @@ void kk_open_view_type(lua_State *L) {
   };
   const int state = lua_gettop(L);
   luaL_newmetatable(L, KK_VIEW_TYPE);
+  lua_pushvalue(L, state);
+  luaL_setfuncs(L, kk_operator_metamethods, 1);
   lua_pushvalue(L, state);
   push_members(L, state);
   luaL_setfuncs(L, metamethods, 2);

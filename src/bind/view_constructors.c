@@ -76,13 +76,15 @@ static int wrap(lua_State *L) {
 typedef struct {
   const kk_frame *frame;
   const kk_view_plan *plan;
+  const char *what;
   char *next;
   int64_t position[KK_MAX_RANK];
 } table_reader;
 
 // "data[2][3]: "
 static kk_phrase position_phrase(const table_reader *reader, int depth) {
-  kk_phrase phrase = {"data"};
+  kk_phrase phrase;
+  snprintf(phrase.text, sizeof phrase.text, "%s", reader->what);
   for (int d = 0; d <= depth; d++) {
     const size_t length = strlen(phrase.text);
     if (d < depth)
@@ -142,14 +144,15 @@ static void read_nested(table_reader *reader, int depth) {
 }
 
 // The shape and the default dtype come from the first element at each depth.
-static void stage_table(kk_frame *frame, bool has_dtype, construction *made) {
+static void stage_table(kk_frame *frame, int index, const char *what, bool has_dtype,
+                        construction *made) {
   lua_State *L = frame->L;
   kk_view_plan *plan = &made->plan;
   luaL_checkstack(L, KK_MAX_RANK + LUA_MINSTACK, NULL);
   double visits = 1;
-  for (lua_pushvalue(L, 1); lua_istable(L, -1); lua_remove(L, -2)) {
+  for (lua_pushvalue(L, index); lua_istable(L, -1); lua_remove(L, -2)) {
     if (plan->shape.rank == KK_MAX_RANK)
-      kk_raise(frame, "data is nested deeper than the limit of rank %d", KK_MAX_RANK);
+      kk_raise(frame, "%s is nested deeper than the limit of rank %d", what, KK_MAX_RANK);
     plan->shape.extent[plan->shape.rank++] = (int64_t)lua_rawlen(L, -1);
     visits *= fmax(1, (double)lua_rawlen(L, -1));
     lua_rawgeti(L, -1, 1);
@@ -163,8 +166,8 @@ static void stage_table(kk_frame *frame, bool has_dtype, construction *made) {
 
   const size_t bytes = (size_t)(kk_shape_size(&plan->shape) * kk_dtype_size(plan->dtype));
   made->memory = lua_newuserdatauv(L, bytes + sizeof(kk_element), 0);
-  table_reader reader = {.frame = frame, .plan = plan, .next = made->memory};
-  lua_pushvalue(L, 1);
+  table_reader reader = {.frame = frame, .plan = plan, .what = what, .next = made->memory};
+  lua_pushvalue(L, index);
   read_nested(&reader, 0);
 }
 
@@ -180,11 +183,17 @@ static void stage_string(const kk_frame *frame, construction *made) {
 
 static bool run_import(const kk_call *call, void *arguments) {
   construction *made = arguments;
-  if (kk_view_create_uninitialized(call, &made->plan, made->result) &&
-      kk_view_import(call, made->result, made->memory))
-    return true;
-  kk_view_release(made->result);
-  return false;
+  return kk_view_create_uninitialized(call, &made->plan, made->result) &&
+         kk_view_import(call, made->result, made->memory);
+}
+
+void kk_replace_with_view(kk_frame *frame, int index, const char *what) {
+  construction made = {.plan = {.dtype = KK_FLOAT64, .label = ""}};
+  stage_table(frame, index, what, true, &made);
+  made.result = kk_push_result(frame);
+  kk_run(frame, run_import, &made);
+  lua_replace(frame->L, index);
+  lua_pop(frame->L, 1);
 }
 
 static int from(lua_State *L) {
@@ -196,7 +205,7 @@ static int from(lua_State *L) {
   if (type == LUA_TSTRING)
     stage_string(&frame, &made);
   else if (type == LUA_TTABLE || type == LUA_TNUMBER || type == LUA_TBOOLEAN)
-    stage_table(&frame, dtype != 0, &made);
+    stage_table(&frame, 1, "data", dtype != 0, &made);
   else
     kk_refuse(&frame, 1, "data", "a table, a string, a number or a boolean");
   construct(&frame, 2, run_import, &made);

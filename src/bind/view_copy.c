@@ -111,20 +111,6 @@ static int fill(lua_State *L) {
   return 1;
 }
 
-static bool run_sum(const kk_call *call, void *arguments) {
-  operands *with = arguments;
-  return kk_view_sum(call, with->view, &with->element);
-}
-
-static int sum(lua_State *L) {
-  kk_frame frame;
-  operands with = begin_method(&frame, L, "v:sum", 2, kk_no_options);
-  kk_run(&frame, run_sum, &with);
-  const bool real = kk_dtype_kind(with.view->dtype) == KK_KIND_FLOAT;
-  kk_push_element(L, real ? KK_FLOAT64 : KK_INT64, &with.element);
-  return 1;
-}
-
 static bool run_copy(const kk_call *call, void *arguments) {
   const operands *with = arguments;
   return kk_view_copy(call, with->view, with->source);
@@ -143,8 +129,8 @@ static int deep_copy(lua_State *L) {
 }
 
 const luaL_Reg kk_copy_methods[] = {
-    {"to", to},     {"clone", clone}, {"astype", astype}, {"resize", resize},
-    {"fill", fill}, {"sum", sum},     {NULL, NULL},
+    {"to", to},         {"clone", clone}, {"astype", astype},
+    {"resize", resize}, {"fill", fill},   {NULL, NULL},
 };
 
 const luaL_Reg kk_copy_functions[] = {{"deep_copy", deep_copy}, {NULL, NULL}};

@@ -42,20 +42,23 @@ static const char *push_nested(lua_State *L, const kk_view *view, int depth, con
   return next;
 }
 
+void kk_push_table(kk_frame *frame, const kk_view *view) {
+  double values = 1, bytes = (double)kk_view_bytes(view);
+  for (int d = 0; d < view->shape.rank && values > 0; d++) {
+    if (view->shape.extent[d] > INT_MAX)
+      kk_raise(frame, "shape %s is too large for Lua tables", kk_shape_phrase(&view->shape).text);
+    bytes += values * (TABLE_BYTES + VALUE_BYTES * (double)view->shape.extent[d]);
+    values *= (double)view->shape.extent[d];
+  }
+  kk_reserve(frame, bytes);
+  push_nested(frame->L, view, 0, push_snapshot(frame, view));
+}
+
 static int totable(lua_State *L) {
   kk_frame frame;
   kk_begin(&frame, L, "v:totable", 2);
   kk_check_options(&frame, 2, kk_no_options);
-  const kk_view *view = kk_check_view(&frame, 1, "self");
-  double values = 1, bytes = (double)kk_view_bytes(view);
-  for (int d = 0; d < view->shape.rank && values > 0; d++) {
-    if (view->shape.extent[d] > INT_MAX)
-      kk_raise(&frame, "shape %s is too large for Lua tables", kk_shape_phrase(&view->shape).text);
-    bytes += values * (TABLE_BYTES + VALUE_BYTES * (double)view->shape.extent[d]);
-    values *= (double)view->shape.extent[d];
-  }
-  kk_reserve(&frame, bytes);
-  push_nested(L, view, 0, push_snapshot(&frame, view));
+  kk_push_table(&frame, kk_check_view(&frame, 1, "self"));
   return 1;
 }
 

@@ -166,26 +166,35 @@ bool kk_view_dense(const kk_call *call, const kk_view *view, kk_layout layout, k
   return true;
 }
 
+bool kk_describe_element(const kk_call *call, const kk_view *view, int64_t place, kk_layout layout,
+                         kk_phrase *position, kk_phrase *value) {
+  kk_shape indices = {.rank = view->shape.rank};
+  int64_t offset = 0;
+  for (int step = 0; step < indices.rank; step++) {
+    int d = layout == KK_LAYOUT_LEFT ? step : indices.rank - 1 - step;
+    indices.extent[d] = place % view->shape.extent[d] + 1;
+    offset += (indices.extent[d] - 1) * view->stride[d];
+    place /= view->shape.extent[d];
+  }
+  *position = kk_shape_phrase(&indices);
+  kk_element element;
+  if (!kk_view_load(call, view, offset, &element))
+    return false;
+  if (kk_dtype_kind(view->dtype) == KK_KIND_FLOAT)
+    snprintf(value->text, sizeof value->text, "%.14g", kk_load_real(view->dtype, &element));
+  else if (view->dtype == KK_UINT64)
+    snprintf(value->text, sizeof value->text, "%" PRIu64, element.bits);
+  else
+    snprintf(value->text, sizeof value->text, "%" PRId64, kk_load_integer(view->dtype, &element));
+  return true;
+}
+
 static bool refuse_misfit(const kk_call *call, const kk_view *dense, kk_layout layout,
                           int64_t misfit, kk_dtype dtype) {
-  kk_element element;
-  if (!kk_view_load(call, dense, misfit, &element))
-    return false;
-  kk_shape position = {.rank = dense->shape.rank};
-  for (int step = 0; step < position.rank; step++) {
-    int d = layout == KK_LAYOUT_LEFT ? step : position.rank - 1 - step;
-    position.extent[d] = misfit % dense->shape.extent[d] + 1;
-    misfit /= dense->shape.extent[d];
-  }
-  char value[32];
-  if (kk_dtype_kind(dense->dtype) == KK_KIND_FLOAT)
-    snprintf(value, sizeof value, "%.14g", kk_load_real(dense->dtype, &element));
-  else if (dense->dtype == KK_UINT64)
-    snprintf(value, sizeof value, "%" PRIu64, element.bits);
-  else
-    snprintf(value, sizeof value, "%" PRId64, kk_load_integer(dense->dtype, &element));
-  return kk_fail(call->status, KK_INVALID, "element %s is %s, which %s cannot hold",
-                 kk_shape_phrase(&position).text, value, kk_dtype_names[dtype]);
+  kk_phrase position, value;
+  return kk_describe_element(call, dense, misfit, layout, &position, &value) &&
+         kk_fail(call->status, KK_INVALID, "element %s is %s, which %s cannot hold", position.text,
+                 value.text, kk_dtype_names[dtype]);
 }
 
 bool kk_view_convert(const kk_call *call, const kk_view *view, kk_dtype dtype, kk_view *result) {

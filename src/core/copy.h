@@ -22,6 +22,10 @@ bool kk_view_copy(const kk_call *call, const kk_view *to, const kk_view *from);
 bool kk_view_import(const kk_call *call, const kk_view *view, const void *elements);
 bool kk_view_export(const kk_call *call, const kk_view *view, void *elements);
 
+// For messages. `place` counts the elements from 0, in the order of `layout`.
+bool kk_describe_element(const kk_call *call, const kk_view *view, int64_t place, kk_layout layout,
+                         kk_phrase *position, kk_phrase *value);
+
 // These create `result`.
 bool kk_view_clone(const kk_call *call, const kk_view *view, kk_layout layout, kk_view *result);
 bool kk_view_convert(const kk_call *call, const kk_view *view, kk_dtype dtype, kk_view *result);

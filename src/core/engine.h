@@ -9,7 +9,7 @@
 #include "core/space.h"
 #include "core/status.h"
 
-enum { KK_ENGINE_VERSION = 3, KK_MAX_RANK = 8, KK_MAX_DIMENSIONS = 3 };
+enum { KK_ENGINE_VERSION = 4, KK_MAX_RANK = 8, KK_MAX_DIMENSIONS = 3 };
 
 // Asked, from any thread, while a long call runs. Once true it stays true for that call.
 typedef struct {
@@ -122,6 +122,8 @@ typedef struct {
   const int *failed; // once set, the remaining calls are skipped
 } kk_compiled_job;
 
+typedef struct kk_array_engine kk_array_engine; // in array_engine.h
+
 typedef struct {
   // What a GPU must offer, to be checked before `start`: Kokkos aborts on a mismatch.
   const int *architectures; // 90 for sm_90; ends with 0
@@ -163,6 +165,8 @@ typedef struct {
   bool (*nearest)(const kk_call *call, const kk_nearest_job *job);
   bool (*shepard)(const kk_call *call, const kk_shepard_job *job);
   bool (*lines)(const kk_call *call, const kk_lines_job *job, int64_t *count);
+
+  const kk_array_engine *arrays;
 } kk_engine;
 
 // The plug-in's one exported symbol. NULL if it was built for another version.

@@ -93,8 +93,10 @@ kk_gpu_library *kk_gpu_library_compile(const kk_call *call, const kk_gpu_source 
                                        const kk_link_options *link) {
   if (!kk_runtime_start(KK_CUDA, call->status))
     return NULL;
+  // Link options need PTX, for the driver to compile.
   char architecture[32], headers[PATH_MAX], more_headers[PATH_MAX];
-  snprintf(architecture, sizeof architecture, "-arch=sm_%d", kk_runtime_architecture());
+  snprintf(architecture, sizeof architecture, "-arch=%s_%d", link->count ? "compute" : "sm",
+           kk_runtime_architecture());
   snprintf(headers, sizeof headers, "-I%s/include", kk_toolkit_folder());
   snprintf(more_headers, sizeof more_headers, "-I%s/include/cccl", kk_toolkit_folder());
   char *text = text_with_addresses(source);

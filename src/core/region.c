@@ -211,20 +211,19 @@ int64_t kk_region_post(kk_region *region, int channel) {
   return (int64_t)count;
 }
 
-// An opener's death is told once. It matters to those who wait on a channel that it posted on, and
-// to the creator when no other opener is left.
-static bool has_lost_a_peer(kk_region *region, int channel) {
+typedef struct {
+  uint32_t any, on_channel;
+} deaths;
+
+// An opener's death matters to those who wait on a channel that it posted on, and to the creator
+// when no other opener is left.
+static bool has_lost_a_peer(const kk_region *region, int channel, deaths *known) {
   const kk_region_header *header = region->memory->header;
-  if (!kk_byte_is_locked(region->memory->file, KK_LOCK_CREATOR))
-    return true;
   const bool deserted = take_census(region->memory) == 0 && region->role == KK_CREATOR;
-  const uint32_t deaths = header->deaths, channel_deaths = header->channels[channel].deaths;
-  if (channel_deaths == region->channel_deaths_seen[channel] &&
-      !(deserted && deaths != region->deaths_seen))
-    return false;
-  region->deaths_seen = deaths;
-  region->channel_deaths_seen[channel] = channel_deaths;
-  return true;
+  *known = (deaths){header->deaths, header->channels[channel].deaths};
+  return !kk_byte_is_locked(region->memory->file, KK_LOCK_CREATOR) ||
+         known->on_channel != region->channel_deaths_seen[channel] ||
+         (deserted && known->any != region->deaths_seen);
 }
 
 bool kk_region_wait(const kk_call *call, kk_region *region, kk_wait *wait) {
@@ -235,8 +234,9 @@ bool kk_region_wait(const kk_call *call, kk_region *region, kk_wait *wait) {
   // The counter is read after the bad news, so a peer's last post is never missed.
   for (double now = started;; now = kk_now()) {
     const bool looks = now >= next_look || now >= deadline;
-    const bool died =
-        looks && (int64_t)channel->count < wait->count && has_lost_a_peer(region, wait->channel);
+    deaths known = {0};
+    const bool died = looks && (int64_t)channel->count < wait->count &&
+                      has_lost_a_peer(region, wait->channel, &known);
     const bool closed = header->facts.closed;
     const int64_t count = (int64_t)channel->count;
     if (count >= wait->count || closed || died || now >= deadline) {
@@ -244,6 +244,10 @@ bool kk_region_wait(const kk_call *call, kk_region *region, kk_wait *wait) {
                       : closed             ? KK_CLOSED
                       : died               ? KK_PEER_DIED
                                            : KK_TIMED_OUT;
+      if (wait->outcome == KK_PEER_DIED) {
+        region->deaths_seen = known.any;
+        region->channel_deaths_seen[wait->channel] = known.on_channel;
+      }
       wait->count = count;
       return true;
     }

@@ -18,13 +18,12 @@ static bool skip(const char **text, const char *word) {
 static bool parse_parameter(const char **text, kk_parameter *parameter) {
   const bool constant = skip(text, "const");
   if (skip(text, "pointer")) {
-    *parameter = (kk_parameter){KK_ANY_POINTER, KK_UINT8};
+    *parameter = (kk_parameter){KK_ANY_POINTER, KK_UINT8, constant};
     return true;
   }
   for (kk_dtype dtype = 0; dtype < KK_DTYPE_COUNT; dtype++)
     if (skip(text, kk_dtype_names[dtype])) {
-      const kk_passing as_array = constant ? KK_CONST_ARRAY : KK_ARRAY;
-      *parameter = (kk_parameter){skip(text, "*") ? as_array : KK_BY_VALUE, dtype};
+      *parameter = (kk_parameter){skip(text, "*") ? KK_ARRAY : KK_BY_VALUE, dtype, constant};
       return true;
     }
   return false;
@@ -56,8 +55,7 @@ size_t kk_parameter_size(kk_parameter parameter) {
 kk_phrase kk_parameter_phrase(kk_parameter parameter) {
   kk_phrase phrase = {"pointer"};
   if (parameter.passing != KK_ANY_POINTER)
-    snprintf(phrase.text, sizeof phrase.text, "%s%s%s",
-             parameter.passing == KK_CONST_ARRAY ? "const " : "", kk_dtype_names[parameter.dtype],
-             parameter.passing == KK_BY_VALUE ? "" : "*");
+    snprintf(phrase.text, sizeof phrase.text, "%s%s%s", parameter.constant ? "const " : "",
+             kk_dtype_names[parameter.dtype], parameter.passing == KK_BY_VALUE ? "" : "*");
   return phrase;
 }

@@ -7,11 +7,12 @@
 
 enum { KK_MAX_PARAMETERS = 256 };
 
-typedef enum { KK_BY_VALUE, KK_ARRAY, KK_CONST_ARRAY, KK_ANY_POINTER } kk_passing;
+typedef enum { KK_BY_VALUE, KK_ARRAY, KK_ANY_POINTER } kk_passing;
 
 typedef struct {
   kk_passing passing;
   kk_dtype dtype; // of the value or the elements
+  bool constant;
 } kk_parameter;
 
 typedef struct {

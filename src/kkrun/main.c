@@ -36,13 +36,14 @@ static void set_count(lua_State *L, const char *option, int count) {
   }
 }
 
-static void apply_settings(lua_State *L, const kk_command_line *line) {
+static int apply_settings(lua_State *L) {
+  const kk_command_line *line = lua_touserdata(L, 1);
   if (line->profile) {
     push_module_field(L, "kokkos.core", "start_profile");
     lua_call(L, 0, 0);
   }
   if (!line->space && line->threads < 0 && line->device < 0)
-    return;
+    return 0;
   push_module_field(L, "kokkos.core", "configure");
   lua_newtable(L);
   lua_pushstring(L, line->space);
@@ -50,6 +51,7 @@ static void apply_settings(lua_State *L, const kk_command_line *line) {
   set_count(L, "threads", line->threads);
   set_count(L, "device", line->device);
   lua_call(L, 1, 0);
+  return 0;
 }
 
 static void print_info(lua_State *L) {
@@ -162,9 +164,14 @@ static int run(lua_State *L) {
   kk_prefer_own_module(L);
   set_arg(L, line);
   lua_gc(L, LUA_GCGEN, 0, 0);
-  apply_settings(L, line);
+  lua_pushcfunction(L, apply_settings);
+  lua_pushvalue(L, 1);
+  // The report is most wanted when a flag cannot be met.
+  const bool applied = lua_pcall(L, 1, 0, 0) == LUA_OK;
   if (line->info)
     print_info(L);
+  if (!applied)
+    return lua_error(L);
   const bool succeeded = run_code(L, line);
   if (succeeded)
     wait_for_queued_work(L);

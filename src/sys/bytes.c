@@ -1,5 +1,7 @@
 #include "sys/bytes.h"
 
+#include "sys/limits.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -39,5 +41,7 @@ kk_bytes kk_read_file(int folder, const char *name) {
 
 // To a regular file, a short write means that the disk is full.
 bool kk_write_all(int file, const void *data, size_t size) {
-  return write(file, data, size) == (ssize_t)size;
+  errno = EFBIG;
+  return (size_t)lseek(file, 0, SEEK_CUR) + size <= kk_file_size_limit() &&
+         write(file, data, size) == (ssize_t)size;
 }

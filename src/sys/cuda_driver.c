@@ -52,7 +52,8 @@ static void *primary_context;
 // The errors that the driver documents as leaving the process in an inconsistent state: a bad
 // address, a time-out, an assertion, and the hardware's exceptions.
 static bool is_fault(int error) {
-  return error == 700 || error == 702 || error == 710 || (error >= 714 && error <= 719);
+  return error == 700 || error == 702 || error == 710 || (error >= 714 && error <= 719) ||
+         error == 226 || error == 721 || error == 810 || error == 911;
 }
 
 bool kk_cuda_check(int error, kk_status *status) {

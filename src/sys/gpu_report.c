@@ -46,8 +46,7 @@ bool kk_nvml_present(kk_status *status) {
   };
   static kk_library library;
   return kk_library_require(&library, "libnvidia-ml.so.1", symbols, status) ||
-         kk_fail(status, KK_FAILED,
-                 "libnvidia-ml.so.1 is missing: install libnvidia-ml1, from NVIDIA's driver");
+         kk_fail(status, KK_FAILED, "cannot load libnvidia-ml.so.1: install libnvidia-ml1");
 }
 
 // By bus id, since NVML numbers GPUs in its own order and ignores CUDA_VISIBLE_DEVICES.

@@ -55,7 +55,7 @@ bool kk_toolkit_require(kk_library *library, const char *file, const kk_symbol *
   char path[PATH_MAX];
   snprintf(path, sizeof path, "%s/lib64/%s", kk_toolkit_folder(), file);
   return kk_library_require(library, path, symbols, status) ||
-         kk_fail(status, KK_FAILED, "%s is missing: install the CUDA toolkit, or set CUDA_HOME",
+         kk_fail(status, KK_FAILED, "cannot load %s: install the CUDA toolkit, or set CUDA_HOME",
                  file);
 }
 

@@ -125,3 +125,8 @@ size_t kk_memory_available(void) {
                           least_in_cgroups("memory", memory_headroom));
   return (size_t)fmax(0, fmin(available, (double)kk_memory_limit()));
 }
+
+size_t kk_file_size_limit(void) {
+  struct rlimit largest;
+  return getrlimit(RLIMIT_FSIZE, &largest) == 0 ? largest.rlim_cur : RLIM_INFINITY;
+}

@@ -17,4 +17,7 @@ size_t kk_memory_limit(void);
 // What could be filled now without the kernel killing something.
 size_t kk_memory_available(void);
 
+// Writing past this in a file ends the process with a signal.
+size_t kk_file_size_limit(void);
+
 #endif

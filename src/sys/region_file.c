@@ -1,5 +1,7 @@
 #include "sys/region_file.h"
 
+#include "sys/limits.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -160,6 +162,9 @@ int kk_region_file_reopen(const char *name, int file, kk_status *status) {
 }
 
 bool kk_region_file_has_room(int file, size_t bytes, kk_status *status) {
+  if (bytes > kk_file_size_limit())
+    return kk_fail(status, KK_FAILED, "a region is a file, and ulimit -f allows only %s",
+                   kk_bytes_phrase((double)kk_file_size_limit()).text);
   struct statvfs system;
   if (fstatvfs(file, &system) != 0 || system.f_blocks == 0)
     return true;

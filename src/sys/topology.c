@@ -28,10 +28,8 @@ bool kk_hwloc_present(kk_status *status) {
       {NULL, NULL},
   };
   static kk_library library;
-  kk_status loading;
-  return kk_library_require(&library, "libhwloc.so.15", symbols, &loading) ||
-         kk_fail(status, KK_FAILED, "hwloc is missing: install libhwloc15 (%.800s)",
-                 loading.message);
+  return kk_library_require(&library, "libhwloc.so.15", symbols, status) ||
+         kk_fail(status, KK_FAILED, "cannot load libhwloc.so.15: install libhwloc15");
 }
 
 static hwloc_obj_t first_of(hwloc_topology_t machine, hwloc_obj_type_t type) {
@@ -46,11 +44,12 @@ static hwloc_obj_t core_of(hwloc_obj_t thread) {
   return thread;
 }
 
-static void count(hwloc_topology_t machine, kk_topology *topology) {
+static bool count(hwloc_topology_t machine, kk_topology *topology, kk_status *status) {
   hwloc_const_cpuset_t cpus[KK_MAX_NODES];
   topology->node_count = topology->threads_per_core = 0;
-  for (hwloc_obj_t node = first_of(machine, HWLOC_OBJ_NUMANODE);
-       node && topology->node_count < KK_MAX_NODES; node = node->next_cousin) {
+  for (hwloc_obj_t node = first_of(machine, HWLOC_OBJ_NUMANODE); node; node = node->next_cousin) {
+    if (topology->node_count == KK_MAX_NODES)
+      return kk_fail(status, KK_FAILED, "the limit is %d NUMA nodes", KK_MAX_NODES);
     cpus[topology->node_count] = node->cpuset;
     topology->nodes[topology->node_count++] =
         (kk_node){.id = (int)node->os_index, .memory = node->attr->numanode.local_memory};
@@ -69,6 +68,7 @@ static void count(hwloc_topology_t machine, kk_topology *topology) {
     node->threads++;
     node->cores += !continues;
   }
+  return true;
 }
 
 bool kk_topology_read(kk_topology *topology, kk_status *status) {
@@ -82,10 +82,10 @@ bool kk_topology_read(kk_topology *topology, kk_status *status) {
     return kk_fail(status, KK_FAILED, "hwloc cannot start: %s", strerror(errno));
   for (size_t i = 0; i < sizeof unwanted / sizeof *unwanted; i++)
     hwloc.set_components(machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, unwanted[i]);
-  const bool loaded = hwloc.load(machine) == 0 ||
-                      kk_fail(status, KK_FAILED, "hwloc cannot read the machine (check HWLOC_*)");
-  if (loaded)
-    count(machine, topology);
+  const bool loaded =
+      hwloc.load(machine) == 0
+          ? count(machine, topology, status)
+          : kk_fail(status, KK_FAILED, "hwloc cannot read the machine (check HWLOC_*)");
   hwloc.destroy(machine);
   return loaded;
 }

@@ -140,9 +140,6 @@ function View:resize(shape, options) end
 ---@return kokkos.View self
 function View:fill(value, options) end
 
----@return number
-function View:sum() end
-
 ---Nested lists; at rank 0, the element.
 ---@return any
 function View:totable() end

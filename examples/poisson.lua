@@ -1,0 +1,44 @@
+-- Poisson's equation on a square, by conjugate gradients with a sparse matrix. It needs no compiler.
+--
+-- usage: kkrun examples/poisson.lua [points along a side]
+local kk = require "kokkos"
+
+local n = math.tointeger(arg[1] or 255)
+if not n or n < 2 then
+  io.stderr:write "usage: poisson.lua [points along a side, at least 2]\n"
+  os.exit(1)
+end
+local spacing = 1 / (n + 1)
+
+-- The five-point Laplacian: each pair of neighbours gives two triplets, and each point one.
+local point = kk.arange(1, n * n):reshape { n, n }
+---@return kokkos.View
+local function points_of(...)
+  local part = point:subview(...):clone()
+  return part:reshape(part.size)
+end
+local from = kk.concat { points_of { 1, n - 1 }, points_of(kk.ALL, { 1, n - 1 }) }
+local to = kk.concat { points_of { 2, n }, points_of(kk.ALL, { 2, n }) }
+local rows, cols = kk.concat { from, to, points_of() }, kk.concat { to, from, points_of() }
+local A = kk.sparse(rows, cols, kk.where(kk.eq(rows, cols), 4, -1) / spacing ^ 2, { n * n, n * n })
+
+-- Five points are exact for a cubic, so the answer is known: u = x (1 - x^2) y (1 - y).
+local x = kk.linspace(spacing, 1 - spacing, n)
+local y = x:reshape { n, 1 }
+local exact = (x * (1 - x ^ 2) * y * (1 - y)):reshape(n * n)
+local b = (6 * x * y * (1 - y) + 2 * x * (1 - x ^ 2)):reshape(n * n)
+
+local started = kk.clock()
+local u, residual, direction = b * 0, b, b
+local size, steps = kk.dot(b, b), 0
+local good_enough = size * 1e-22
+while size > good_enough and steps < 10 * n do
+  local image <close> = A * direction
+  local length = size / kk.dot(direction, image)
+  u, residual = u + length * direction, residual - length * image
+  local new_size = kk.dot(residual, residual)
+  direction, size, steps = residual + new_size / size * direction, new_size, steps + 1
+end
+
+print(("%d unknowns on %s: %d steps in %.2f s"):format(n * n, A.space, steps, kk.clock() - started))
+print(("largest error: %.1e"):format(kk.abs(u - exact):max()))
