@@ -17,8 +17,21 @@ add_compile_definitions(_GNU_SOURCE)
 
 find_package(Lua 5.4 EXACT REQUIRED)
 find_package(Threads REQUIRED)
-# Only its types: the library is opened on first use.
-find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)
+
+# Only their headers are used here: the libraries are opened on first use.
+foreach(header hwloc.h png.h tiffio.h zip.h fast_float/fast_float.h)
+  string(MAKE_C_IDENTIFIER KK_FOLDER_OF_${header} folder)
+  find_path(${folder} ${header} REQUIRED)
+  list(APPEND header_folders ${${folder}})
+endforeach()
+# These two have changed their sonames lately, so take those that go with the headers.
+foreach(name TIFF ZIP)
+  string(TOLOWER ${name} library)
+  find_library(KK_LIBRARY_${name} ${library} REQUIRED)
+  file(REAL_PATH ${KK_LIBRARY_${name}} path)
+  string(REGEX MATCH "lib${library}\\.so\\.[0-9]+" soname ${path})
+  list(APPEND sonames KK_LIB${name}="${soname}")
+endforeach()
 
 # The toolkit's libraries carry this in their names.
 set(cuda_major 13)
@@ -39,12 +52,15 @@ function(kk_install_module target name)
   install(TARGETS ${target} LIBRARY DESTINATION ${KK_C_MODULE_DIR})
 endfunction()
 
-file(GLOB module_sources CONFIGURE_DEPENDS src/bind/*.c src/core/*.c src/sys/*.c)
+file(GLOB module_sources CONFIGURE_DEPENDS src/bind/*.c src/core/*.c src/io/*.c src/io/*.cpp src/sys/*.c)
 add_library(core MODULE ${module_sources})
 set_target_properties(core PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(core PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
-target_include_directories(core SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
-target_compile_definitions(core PRIVATE KK_CUDA_MAJOR="${cuda_major}")
+target_include_directories(core SYSTEM PRIVATE ${header_folders})
+target_compile_definitions(core PRIVATE KK_CUDA_MAJOR="${cuda_major}" ${sonames})
+# All that it needs of the C++ library is to_chars, and loading the whole would slow `require`.
+set_target_properties(core PROPERTIES CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden)
+target_link_options(core PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL LINKER:--gc-sections)
 kk_install_module(core core)
 
 # A static Lua makes kkrun relocatable, and faster. It exports all of Lua, for other C modules.

@@ -63,4 +63,18 @@ function kernels.launch_1000(c, anew)
   end
 end
 
+-- Reads them all, and keeps one.
+---@param path string
+---@param name string
+---@return kokkos.View
+function kernels.read_column(path, name)
+  local columns = assert(kk.read_csv(path))
+  for other, column in pairs(columns) do
+    if other ~= name then
+      column:close()
+    end
+  end
+  return columns[name]
+end
+
 return kernels

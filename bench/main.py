@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from array_jobs import arrays, linear_algebra
+from file_jobs import csv, wells
 from harness import Ours, Row
 from jobs import BUILT_IN
 from kernel_jobs import first_call, kernels
@@ -14,7 +15,7 @@ from peers import Peers
 from region_jobs import regions
 
 JOBS = {
-    job.__name__: job for job in (*BUILT_IN, kernels, first_call, arrays, linear_algebra, regions)
+    job.__name__: job for job in (*BUILT_IN, kernels, first_call, arrays, linear_algebra, regions, csv, wells)
 }
 LAYOUT = "{:<48}{:>11}  {:<16}{:>11}{:>9}{:>7}{:>6}  {}"
 

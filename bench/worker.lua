@@ -25,7 +25,9 @@ local job = assert(load("return " .. (timed or expression), "=expression", "t", 
 local times, results, spent = {}, {}, 0
 for run = -1, 25 do
   for _, result in ipairs(results) do
-    local _ <close> = type(result) == "userdata" and result
+    if getmetatable(result) then
+      result:close()
+    end
   end
   local started = kk.clock()
   results = { job() }

@@ -67,6 +67,10 @@ kk_engine make_table() {
   table.scan = guarded<scan>;
   table.survey = guarded<survey>;
   table.nearest = guarded<nearest>;
+  table.nearest_segments = guarded<nearest_segments>;
+  table.inside = guarded<inside>;
+  table.build_index = guarded<build_index>;
+  table.free_index = free_index;
   table.shepard = guarded<shepard>;
   table.lines = guarded<lines>;
   table.arrays = array_table();

@@ -21,6 +21,10 @@ void sum(const Call &call, const kk_array *array, kk_element *total);
 void scan(const Call &call, const kk_array *array, kk_op op, bool exclusive, kk_element *total);
 void survey(const Call &call, const double *limits, kk_surveyed *table);
 void nearest(const Call &call, const kk_nearest_job *job);
+void nearest_segments(const Call &call, const kk_segments_job *job);
+void inside(const Call &call, const kk_inside_job *job);
+void build_index(const Call &call, const kk_surveyed *points, kk_metric metric, void **index);
+void free_index(void *index) noexcept;
 void shepard(const Call &call, const kk_shepard_job *job);
 
 const kk_array_engine *array_table();

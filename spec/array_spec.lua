@@ -81,10 +81,13 @@ support.on_each_space("array arithmetic", function(space, on)
       "kk.where(a == 0, a, 1)",
       "kk.filter(a, a ~= 0)",
       "kk.logical_not(a == 0)",
+      "kk.gt(a, 1) & (a == 0)",
+      "(a == 0) * a",
       "kk.logical_or(kk.eq(a, 1), a == 0)",
     } do
       raises("not a Lua boolean: v == x is just one, so use kk.eq", evaluate, code, v)
     end
+    raises("kk.filter(v, mask)", evaluate, "a[kk.eq(a, 1)]", v)
     raises("must be a bool view, not float64", kk.where, v, 1, 2)
   end)
 
@@ -125,6 +128,7 @@ describe("array operations", function()
     for _, result in ipairs { a + b, kk.concat(a, b), kk.take(a, b), kk.matmul(a, b) } do
       assert.equal("openmp", result.space)
     end
+    assert.equal("serial", kk.concat({ a, b }, { space = "serial" }).space)
   end)
 
   it("give the same bits with any number of threads", function()
@@ -223,6 +227,7 @@ support.on_each_space("statistics", function(space, on)
   it("bin between given bounds, and leave out the rest", function()
     local counts, edges = from({ -1, 0, 0.5, 1, 2, 3, NAN }):histogram(2, { min = 0, max = 2 })
     assert.same({ { 2, 2 }, { 0, 1, 2 } }, { counts:totable(), edges:totable() })
+    assert.same({ 2 }, from({ 0.7, 0.8 }, "float32"):histogram(1, { min = 0.7, max = 0.8 }):totable())
     assert.same({ 1, 2 }, from({ -HUGE, 0, HUGE }):histogram({ -HUGE, 0, HUGE }):totable())
   end)
 
@@ -233,7 +238,7 @@ support.on_each_space("statistics", function(space, on)
     raises("such as {dim = 1}", v.mean, v, 1)
     raises("unknown option 'axis'", v.max, v, { axis = 1 })
     raises("q must be from 0 to 1, not 50", v.quantile, v, { 0.5, 50 })
-    raises("q must be a view or a list of numbers, not nil", v.quantile, v)
+    raises("q must be a view, a number or a list of numbers, not nil", v.quantile, v)
     raises("bins must be an integer from 1", v.histogram, v, 0)
     raises("the bins would run from 1 to inf", v.histogram, v, 4)
     raises("edge 2 is 3 and the next 2", v.histogram, v, { 1, 3, 2 })
@@ -301,9 +306,11 @@ support.on_each_space("choosing and joining", function(space, on)
     assert.same({ { 1, 0.5 }, { 2, 3 } }, kk.columns({ a, { 0.5, 3 } }):totable())
     assert.same({ 1, 2, 1, 2 }, kk.concat(a, a, { dim = 1 }):totable())
     assert.equal(space, kk.columns({ { 1 }, { 2 } }, on).space)
+    assert.equal("float32", kk.concat({ a, from({ 1 }, "uint16"), from({ 1 }, "float32") }).dtype)
+    assert.same({ { 1, 3 }, { 2, 4 } }, kk.columns({ 1, 2 }, { 3, 4 }, on):totable())
     raises("view 1 has 2 rows, and view 2 has 1", kk.columns, { a, { 1 } })
     raises("view 1 has shape [2] and view 2 [1, 2]", kk.concat, { a, a:reshape { 1, 2 } })
-    raises("view 2 must be a view or a list of numbers, not 'x'", kk.concat, { a, "x" })
+    raises("view 2 must be a view, a number or a list of numbers, not 'x'", kk.concat, { a, "x" })
     raises("one view or more", kk.concat, {})
   end)
 end)
@@ -440,6 +447,18 @@ describe("the linear algebra libraries", function()
     ]]
     assert.equal("false\ttrue\t20.0\n", shell.lua(code))
     support.contains(shell.lua(code, shell.with_broken_library "libopenblas.so.0"), "install libopenblas0")
+  end)
+
+  it("start no threads, and raise where address space is short", function()
+    local code = [[
+      local kk = require "kokkos"
+      local function threads() return io.open("/proc/self/status"):read("a"):match "Threads:%s*(%d+)" end
+      local a = kk.random({ 600, 600 }, { space = "openmp" })
+      local before = threads()
+      print(select(2, pcall(kk.matmul, a, a)), threads() == before)
+    ]]
+    local limited = { "sh", "-c", 'ulimit -v 900000; exec lua5.4 -e "$0"', code, env = { OMP_NUM_THREADS = 8 } }
+    assert.matches("OpenBLAS needs .*\ttrue\n", shell.output(limited))
   end)
 
   it("lose a sparse matrix to kk.finalize", function()

@@ -24,8 +24,9 @@ support.on_each_space("examples/cities.lua", function(space)
     if not io.open(CITIES) then
       return pending(CITIES .. " is not installed")
     end
-    local out =
-      shell.output { space == "serial" and "lua5.4" or shell.kkrun, EXAMPLE, env = { KK_SPACE = space } }
+    local picture, host = shell.temporary_name(), space == "serial" and "lua5.4" or shell.kkrun
+    local out = shell.output { host, EXAMPLE, CITIES, picture, env = { KK_SPACE = space } }
+    assert.equal(1440, string.unpack(">I4", support.read_file(picture), 17))
     support.contains(out, "Start on " .. space)
     support.contains(out, "each of 23461 cities")
     local places, elevations, by_name = read_cities()
@@ -49,8 +50,8 @@ describe("examples/cities.lua", function()
   it("says what is wrong with its input", function()
     for complaint, path in pairs {
       ["No such file"] = "/no/such/file",
-      [":2: expected GeoNames' tab-separated columns"] = shell.temporary_file "\nname,latitude\n",
-      ["two cities or more"] = shell.temporary_file "",
+      ["there is no column 2"] = shell.temporary_file "\nname,latitude\n",
+      ["the file is empty"] = shell.temporary_file "",
     } do
       local result = shell.run { shell.kkrun, "--space", "serial", EXAMPLE, path }
       assert.equal(1, result.code)

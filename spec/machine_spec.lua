@@ -68,7 +68,7 @@ describe("kk.topology and kk.devices", function()
     local env = shell.with_broken_library "libhwloc.so.15"
     contains(
       lua("print(pcall(kk.topology))", env),
-      "kk.topology: cannot load libhwloc.so.15: install libhwloc15"
+      "file too short; install libhwloc15"
     )
     local info = shell.output { shell.kkrun, "--info", env = env }
     assert.matches("\n  hwloc [^\n]*MISSING: [^\n]*install libhwloc15", info)

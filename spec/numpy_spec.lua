@@ -18,14 +18,9 @@ local TOPICS = {
 local cases, stored
 
 local function ask_numpy()
-  for _, python in ipairs { "/usr/bin/python3", "python3" } do
-    if shell.run({ python, "-c", "import numpy" }).code == 0 then
-      local file = shell.temporary_name()
-      shell.output { python, support.root .. "/spec/support/numpy_cases.py", SEED, file }
-      cases, stored = dofile(file), support.read_file(file .. ".bytes")
-      return
-    end
-  end
+  local file = shell.temporary_name()
+  shell.output { shell.python(), support.root .. "/spec/support/numpy_cases.py", SEED, file }
+  cases, stored = dofile(file), support.read_file(file .. ".bytes")
 end
 
 local function restore(array)
@@ -91,9 +86,10 @@ end
 support.on_each_space("NumPy agrees", function(space)
   for _, topic in ipairs(TOPICS) do
     it("on " .. topic, function()
-      local _ = cases or ask_numpy()
-      if not cases then
+      if not shell.python() then
         return pending "NumPy is not installed"
+      elseif not cases then
+        ask_numpy()
       end
       math.randomseed(SEED, #space)
       for _, case in ipairs(cases[topic]) do

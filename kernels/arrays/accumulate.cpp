@@ -25,21 +25,21 @@ struct Accumulate {
     Result *to = result ? static_cast<Result *>(result) + lane_start(dense_like(in), first) +
                               begin * in.inner
                         : nullptr;
-    Wide<T> *start =
-        starts ? static_cast<Wide<T> *>(starts) + piece * lane_count(in) + first : nullptr;
-    const auto sweep = [&](Wide<T> *sums, int64_t width) KK_INLINED {
+    SumOf<T> *start =
+        starts ? static_cast<SumOf<T> *>(starts) + piece * lane_count(in) + first : nullptr;
+    const auto sweep = [&](SumOf<T> *sums, int64_t width) KK_INLINED {
       for (int64_t j = 0; j < width; j++)
         sums[j] = to && start ? start[j] : 0;
       for (int64_t i = 0; i < rows; i++)
         for (int64_t j = 0; j < width; j++) {
-          sums[j] += static_cast<Wide<T>>(element<D>(from, i * in.stride + j * in.inner_stride));
+          sums[j] += static_cast<SumOf<T>>(element<D>(from, i * in.stride + j * in.inner_stride));
           if (to)
             to[i * in.inner + j] = static_cast<Result>(sums[j]);
         }
       for (int64_t j = 0; !to && start && j < width; j++)
         start[j] = sums[j];
     };
-    Wide<T> one = 0, several[widest_tile];
+    SumOf<T> one = 0, several[widest_tile];
     on_gpu || count == 1 ? sweep(&one, 1) : sweep(several, count);
   }
 

@@ -10,7 +10,7 @@ namespace kk {
 template <class T> constexpr bool is_real = std::is_floating_point_v<T>;
 
 // What sums of T are kept in. Unsigned, since signed integers must not overflow.
-template <class T> using Wide = std::conditional_t<is_real<T>, double, uint64_t>;
+template <class T> using SumOf = std::conditional_t<is_real<T>, double, uint64_t>;
 
 template <class T> KK_ANYWHERE bool is_nan(T value) {
   if constexpr (is_real<T>)

@@ -10,7 +10,7 @@
 namespace kk {
 
 template <class T> struct Total {
-  using State = Wide<T>;
+  using State = SumOf<T>;
   bool skip_nan;
 
   KK_KERNEL State identity() const { return 0; }
@@ -22,7 +22,7 @@ template <class T> struct Total {
 };
 
 template <class T> struct Product {
-  using State = Wide<T>;
+  using State = SumOf<T>;
   bool skip_nan;
 
   KK_KERNEL State identity() const { return 1; }

@@ -22,6 +22,7 @@ struct Launch {
   void (*task)(const void *body, int64_t index);
   const void *body;
   std::exception_ptr failure;
+  mutable int64_t done = 0;
 
   template <class Space> void run() const {
     using Policy =
@@ -29,6 +30,8 @@ struct Launch {
     Kokkos::parallel_for(label, Policy(0, tasks, Kokkos::ChunkSize(1)), [this](int64_t index) {
       if (!kk_cancelled(&call))
         task(body, index);
+      if (call.watcher.report)
+        kk_report(&call, __atomic_add_fetch(&done, 1, __ATOMIC_RELAXED), tasks);
     });
   }
 };

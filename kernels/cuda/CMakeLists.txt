@@ -11,7 +11,7 @@ kk_add_engine(engine_cuda)
 get_target_property(sources engine_cuda SOURCES)
 set_source_files_properties(${sources} PROPERTIES LANGUAGE CUDA)
 # Unfused, so that they give the CPU's bits.
-list(FILTER sources INCLUDE REGEX "/arrays/")
+list(FILTER sources INCLUDE REGEX "/arrays/|/segments|/inside")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS --fmad=false)
 target_include_directories(engine_cuda SYSTEM PRIVATE
   $<TARGET_PROPERTY:Kokkos::kokkoscore,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -28,7 +28,7 @@ void sum_inclusively(const Call &call, In in, Out *out, int64_t size) {
 
 template <class T> struct Widen {
   kk_lanes in;
-  KK_KERNEL Wide<T> operator()(int64_t i) const {
+  KK_KERNEL SumOf<T> operator()(int64_t i) const {
     if constexpr (is_real<T>)
       return static_cast<const T *>(in.data)[i * in.stride];
     else
@@ -38,7 +38,7 @@ template <class T> struct Widen {
 
 template <class T> void sum_widened(const Call &call, const kk_lanes &in, void *out) {
   using Places = thrust::counting_iterator<int64_t>;
-  const thrust::transform_iterator<Widen<T>, Places, Wide<T>, Wide<T>> widened(Places(0), {in});
+  const thrust::transform_iterator<Widen<T>, Places, SumOf<T>, SumOf<T>> widened(Places(0), {in});
   sum_inclusively(call, widened, static_cast<T *>(out), in.length);
 }
 

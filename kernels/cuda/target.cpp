@@ -99,8 +99,10 @@ void finish(const Call &call) {
       stop_running_kernels();
     if (state == cudaSuccess)
       return;
-    if (steady_clock::now() - started > 50ms)
+    if (steady_clock::now() - started > 50ms) {
+      kk_report(&call, 0, 1);
       std::this_thread::sleep_for(200us);
+    }
   }
 }
 

@@ -31,13 +31,13 @@ template <class Geometry> struct WriteNeighbours {
 
 template <class Geometry>
 void nearest_in(const Call &call, const Geometry &geometry, const kk_nearest_job &job) {
-  const Index<Geometry> index(call, geometry, job.points);
+  const TreeFor<Geometry> index(call, geometry, job.points, job.index);
   Scratch<uint32_t> query_rows;
   if (!job.queries_are_points)
     query_rows = order_points(call, geometry, job.queries).rows;
   const WriteNeighbours<Geometry> write{
-      geometry,          index.tree.points,         job.within.k,
-      job.within.radius, Output::of(job.distances), static_cast<int64_t *>(job.indices.data)};
+      index.tree.geometry, index.tree.points,         job.within.k,
+      job.within.radius,   Output::of(job.distances), static_cast<int64_t *>(job.indices.data)};
   find_nearest(call, index.tree, {Table::of(job.queries.array), query_rows.data()}, job.within,
                write);
 }

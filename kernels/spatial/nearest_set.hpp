@@ -97,9 +97,10 @@ public:
   }
 
   KK_KERNEL double bound() const { return top_.key; }
+  KK_KERNEL bool would_take(Neighbour offered) const { return offered < top_; }
 
   KK_KERNEL bool offer(double key, uint32_t row) {
-    if (!(Neighbour{key, row} < top_))
+    if (!would_take({key, row}))
       return false;
     replace_top({key, row}, heap_.size);
     top_ = heap_[0];
@@ -131,6 +132,11 @@ private:
   Ranking heap_;
   Neighbour top_;
 };
+
+inline int64_t heaps_at_once(int64_t queries, int64_t k) {
+  constexpr int64_t most_places = on_gpu ? 1 << 25 : 1 << 21;
+  return lesser(queries, divide_up(most_places, k));
+}
 
 template <class Consumer, int capacity> struct ShortListTask {
   using Collector = ShortList<capacity>;
@@ -193,8 +199,7 @@ void find_nearest(const Call &call, const Tree<Geometry> &tree, const Queries<Ge
     return;
   }
 
-  constexpr int64_t most_places = on_gpu ? 1 << 25 : 1 << 21;
-  const int64_t batch = lesser(count, divide_up(most_places, k));
+  const int64_t batch = heaps_at_once(count, k);
   const Scratch<Neighbour> memory(call, batch * k, "kk.index.heaps");
   const HeapTask<Consumer> task{k, limit, consume, memory.data(), batch, Stop(call)};
   for (int64_t first = 0; first < count; first += batch)

@@ -200,9 +200,10 @@ template <class Geometry, class Task>
 void search(const Call &call, const char *label, const Tree<Geometry> &tree,
             const Queries<Geometry> &queries, int64_t first, int64_t count, int64_t grain,
             const Task &task) {
-  for_each(call, label, divide_up(count, packet_size), divide_up(grain, packet_size),
+  const Call part = kk_call_for_part(&call, first, count, queries.table.rows);
+  for_each(part, label, divide_up(count, packet_size), divide_up(grain, packet_size),
            SearchKernel<Geometry, Task>{tree, queries, first, count, task, Stop(call)});
-  finish(call);
+  finish(part);
 }
 
 } // namespace kk

@@ -47,11 +47,13 @@ Scratch<double> drop_missing(const Call &call, kk_shepard_job &job) {
 void shepard(const Call &call, const kk_shepard_job *job) {
   kk_shepard_job own = *job;
   Scratch<double> samples;
-  if (own.values.survey.nan_count > 0)
+  if (own.values.survey.nan_count > 0) {
     samples = detail::drop_missing(call, own);
+    own.index = nullptr;
+  }
   if (own.within.k >= own.points.array.shape[0])
     own.within.k = 0;
-  if (own.within.k == 0 && own.within.radius == infinity)
+  if (own.within.k == 0 && own.within.radius == infinity && !own.leaves_one_out)
     shepard_all_pairs(call, own);
   else
     shepard_indexed(call, own);

@@ -88,8 +88,9 @@ template <class T> void fast_pass(const Call &call, const kk_shepard_job &job, D
     const PairSweep<T> work{plan.weighting, sample,  n,     slice_size,
                             slices,         queries, first, lesser(batch, m - first),
                             partials.data()};
-    sweep_pairs(call, work);
-    finish(call);
+    const Call part = kk_call_for_part(&call, first, work.query_count, m);
+    sweep_pairs(part, work);
+    finish(part);
     const auto divide = KK_LAMBDA(int64_t i) {
       Sums<double> total{};
       for (int64_t slice = 0; slice < work.slices; slice++) {
@@ -102,7 +103,8 @@ template <class T> void fast_pass(const Call &call, const kk_shepard_job &job, D
         doubtful.rows[atomic_increment(doubtful.count)] =
             static_cast<uint32_t>(work.first_query + i);
     };
-    for_each(call, "kk.shepard.divide", work.query_count, divide_up(16384, slices), divide);
+    for_each(kk_call_for_part(&part, 1, 0, 1), "kk.shepard.divide", work.query_count,
+             divide_up(16384, slices), divide);
   }
 }
 

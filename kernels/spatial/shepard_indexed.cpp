@@ -39,6 +39,7 @@ template <class Geometry> struct BlendWithinRadius {
   struct Collector {
     const BlendWithinRadius *task;
     Place<double> place;
+    int64_t position; // of the query in the index, when it is one of the points
     Blend blend;
 
     KK_KERNEL double bound() const { return task->key_limit; }
@@ -52,14 +53,16 @@ template <class Geometry> struct BlendWithinRadius {
     KK_KERNEL void offer(double key, uint32_t row) { add(key, row, task->how.value(row), 1); }
 
     KK_KERNEL void offer_pile(const Tree<Geometry> &tree, uint32_t node, int64_t first, int64_t end,
-                              double key, uint32_t) {
-      add(key, tree.row_at(first), task->node_totals[node], end - first);
+                              double key, uint32_t excluded) {
+      const bool leaves_out = excluded != no_row && first <= position && position < end;
+      const double total = task->node_totals[node] - (leaves_out ? task->how.value(excluded) : 0);
+      add(key, tree.row_at(first), total, end - first - leaves_out);
     }
   };
 
   KK_KERNEL bool wants(uint32_t row) const { return !only || only[row]; }
-  KK_KERNEL void begin(Collector &collector, int64_t, const Query &query) const {
-    collector = {this, query.place, {}};
+  KK_KERNEL void begin(Collector &collector, int64_t i, const Query &query) const {
+    collector = {this, query.place, i, {}};
   }
   KK_KERNEL void end(Collector &collector, const Query &query) const {
     collector.blend.write(how, query.row);
@@ -84,10 +87,13 @@ Scratch<double> total_values(const Call &call, const Tree<Geometry> &tree,
 }
 
 template <class Geometry>
-void blend_in(const Call &call, const Geometry &geometry, const kk_shepard_job &job) {
-  const Index<Geometry> index(call, geometry, job.points);
+void blend_in(const Call &call, const Geometry &wanted, const kk_shepard_job &job) {
+  const TreeFor<Geometry> index(call, wanted, job.points, job.index);
   const Tree<Geometry> &tree = index.tree;
-  const auto query_rows = order_points(call, geometry, job.queries).rows;
+  const Geometry &geometry = tree.geometry;
+  Scratch<uint32_t> query_rows;
+  if (!job.leaves_one_out)
+    query_rows = order_points(call, geometry, job.queries).rows;
   const Queries<Geometry> queries{Table::of(job.queries.array), query_rows.data()};
   auto how = Interpolation::of(job);
   const auto totals = tree.has_piles ? total_values(call, tree, how) : Scratch<double>();

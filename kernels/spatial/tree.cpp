@@ -1,5 +1,7 @@
 #include "spatial/tree.hpp"
 
+#include "entries.hpp"
+
 namespace kk {
 namespace {
 
@@ -43,9 +45,7 @@ Index<Geometry>::Index(const Call &call, const Geometry &geometry, const kk_surv
     : ordering(order_points(call, geometry, points)) {
   const Table table = Table::of(points.array);
   const int64_t leaf_count = divide_up(table.rows, leaf_size);
-  uint32_t first_leaf = 1;
-  while (first_leaf < leaf_count)
-    first_leaf *= 2;
+  const uint32_t first_leaf = leaves_for(table.rows, leaf_size);
   leaves = {call, leaf_count, "kk.index.leaves"};
   boxes = {call, 2 * int64_t{first_leaf}, "kk.index.boxes"};
   tree = {geometry,      table,        first_leaf,           ordering.has_piles,
@@ -59,5 +59,15 @@ Index<Geometry>::Index(const Call &call, const Geometry &geometry, const kk_surv
 template struct Index<Flat<2>>;
 template struct Index<Flat<3>>;
 template struct Index<Sphere>;
+
+void build_index(const Call &call, const kk_surveyed *points, kk_metric metric, void **index) {
+  visit_geometry({metric, 1, 0, infinity}, *points, *points, [&](auto geometry) {
+    if constexpr (!std::is_same_v<decltype(geometry), Sphere>)
+      geometry.scale /= index_headroom;
+    *index = static_cast<AnyIndex *>(new Index<decltype(geometry)>(call, geometry, *points));
+  });
+}
+
+void free_index(void *index) noexcept { delete static_cast<AnyIndex *>(index); }
 
 } // namespace kk

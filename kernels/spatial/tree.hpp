@@ -6,6 +6,8 @@
 #include "launch.hpp"
 #include "spatial/ordering.hpp"
 
+#include <optional>
+
 namespace kk {
 
 constexpr int leaf_size = 8;
@@ -52,6 +54,14 @@ template <class Geometry> struct Tree {
   }
 };
 
+// The least power of two that is enough.
+inline uint32_t leaves_for(int64_t items, int64_t in_each) {
+  uint32_t leaves = 1;
+  while (leaves * in_each < items)
+    leaves *= 2;
+  return leaves;
+}
+
 // Gives each inner node the sum of its children, three levels to a launch.
 template <class Node> void sum_upward(const Call &call, Node *nodes, uint32_t first_leaf) {
   for (int64_t width = first_leaf; width > 1;) {
@@ -66,8 +76,12 @@ template <class Node> void sum_upward(const Call &call, Node *nodes, uint32_t fi
   }
 }
 
+struct AnyIndex {
+  virtual ~AnyIndex() = default;
+};
+
 // Owns the memory that `tree` points into.
-template <class Geometry> struct Index {
+template <class Geometry> struct Index : AnyIndex {
   static constexpr int dimensions = Geometry::dimensions;
 
   Index(const Call &call, const Geometry &geometry, const kk_surveyed &points);
@@ -76,6 +90,30 @@ template <class Geometry> struct Index {
   Scratch<Leaf<dimensions>> leaves;
   Scratch<Box<dimensions>> boxes;
   Tree<Geometry> tree;
+};
+
+// A kept index's scale leaves room for queries this many times as large as its points.
+constexpr double index_headroom = 0x1p30;
+
+// The tree for one search: a kept index's if that suits the geometry, or else one built now.
+template <class Geometry> class TreeFor {
+public:
+  TreeFor(const Call &call, const Geometry &geometry, const kk_surveyed &points, const void *kept) {
+    const auto *index = static_cast<const Index<Geometry> *>(static_cast<const AnyIndex *>(kept));
+    if constexpr (std::is_same_v<Geometry, Sphere>) {
+      tree = index ? index->tree : own_.emplace(call, geometry, points).tree;
+      tree.geometry = geometry;
+    } else {
+      const double room = index ? geometry.scale / index->tree.geometry.scale : 0;
+      const bool suits = index && room >= 1 && room <= index_headroom;
+      tree = suits ? index->tree : own_.emplace(call, geometry, points).tree;
+    }
+  }
+
+  Tree<Geometry> tree;
+
+private:
+  std::optional<Index<Geometry>> own_;
 };
 
 } // namespace kk

@@ -51,6 +51,68 @@ static int distance(lua_State *L) {
   return 1;
 }
 
+typedef struct {
+  point ends[2][2];
+  bool latlon;
+  point fixed; // on the first segment
+} segment_pair;
+
+// On the sphere the ends are unit vectors, and a place on the chord is pushed out to the arc.
+static point along(const segment_pair *pair, int segment, real share) {
+  point found, origin = {{0}};
+  for (int d = 0; d < 3; d++)
+    found.x[d] = pair->ends[segment][0].x[d] * (1 - share) + pair->ends[segment][1].x[d] * share;
+  const real length = pair->latlon ? distance_between(found, origin, false) : 1;
+  for (int d = 0; d < 3; d++)
+    found.x[d] /= length;
+  return found;
+}
+
+static real gap_at(segment_pair *pair, int segment, real share);
+
+// By golden sections, on each of some equal pieces.
+static real least_gap(segment_pair *pair, int segment, int pieces) {
+  const real golden = 0.6180339887498948482L;
+  real least = fminl(gap_at(pair, segment, 0), gap_at(pair, segment, 1));
+  for (int piece = 0; piece < pieces; piece++) {
+    real near = (real)piece / pieces, far = (real)(piece + 1) / pieces;
+    real best = near + golden * (far - near), at_best = gap_at(pair, segment, best);
+    for (int turn = 0; turn < 50; turn++) {
+      const real trial = near + golden * (best - near), at_trial = gap_at(pair, segment, trial);
+      if (at_trial < at_best)
+        far = best, best = trial, at_best = at_trial;
+      else
+        near = far, far = trial;
+    }
+    least = fminl(least, at_best);
+  }
+  return least;
+}
+
+static real gap_at(segment_pair *pair, int segment, real share) {
+  if (segment == 1)
+    return distance_between(pair->fixed, along(pair, 1, share), false);
+  pair->fixed = along(pair, 0, share);
+  return least_gap(pair, 1, 1);
+}
+
+// segment_distance(s, t, latlon, from_middle): by search, with no formula for the closest places.
+static int segment_distance(lua_State *L) {
+  segment_pair pair = {.latlon = lua_toboolean(L, 3)};
+  const bool from_middle = lua_toboolean(L, 4);
+  for (int i = 0; i < 4; i++) {
+    lua_rawgeti(L, 1 + i / 2, 1 + i % 2);
+    const point given = read_point(L, lua_gettop(L));
+    const real latitude = given.x[0] * M_PIl / 180, longitude = given.x[1] * M_PIl / 180;
+    const point vector = {{cosl(latitude) * cosl(longitude), cosl(latitude) * sinl(longitude), sinl(latitude)}};
+    pair.ends[i / 2][i % 2] = pair.latlon ? vector : given;
+  }
+  const bool is_long = pair.latlon && distance_between(pair.ends[0][0], pair.ends[0][1], false) > 0.1;
+  const real gap = from_middle ? gap_at(&pair, 0, 0.5) : least_gap(&pair, 0, is_long ? 6 : 1);
+  lua_pushnumber(L, (double)(pair.latlon ? 2 * 6371008.8L * asinl(gap / 2) : gap));
+  return 1;
+}
+
 static int by_distance(const void *first, const void *second) {
   const sample *a = first, *b = second;
   if (a->distance != b->distance)
@@ -97,7 +159,7 @@ static int shepard(lua_State *L) {
 }
 
 int luaopen_reference(lua_State *L) {
-  static const luaL_Reg functions[] = {{"distance", distance}, {"shepard", shepard}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"distance", distance}, {"segment_distance", segment_distance}, {"shepard", shepard}, {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

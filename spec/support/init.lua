@@ -92,6 +92,13 @@ function support.write_file(path, text)
   return path
 end
 
+-- The path of a file of public data, or nil when that data is not at hand.
+function support.public_file(name)
+  local path = (os.getenv "KK_SPEC_DATA" or "") .. "/" .. name
+  local file <close> = io.open(path)
+  return file and path
+end
+
 -- The rows of a plain CSV file of public data, or nil when that data is not at hand.
 function support.public_data(name)
   local file <close> = io.open((os.getenv "KK_SPEC_DATA" or "") .. "/" .. name)

@@ -96,17 +96,18 @@ def exactly(function, a, b):
 
 def operator_cases(a, b):
     dtype = np.result_type(a, b)
+    is_boolean = a is True or b is True  # which operators refuse
     for symbol in ("+", "-", "*", "/", "//", "%", "^"):
         divisor = b
         if symbol in ("//", "%") and dtype.kind != "f" and isinstance(b, np.ndarray):
             divisor = np.where(b == 0, np.ones_like(b), b)
-        if symbol != "-" or dtype != bool:
+        if (symbol != "-" or dtype != bool) and not is_boolean:
             expected = lua_arithmetic(symbol, a, divisor)
             tolerance = rounding(expected.dtype) if symbol == "^" else 0.0
             case("operators", f"a {symbol} b", expected, tolerance, a=a, b=divisor)
     for name in ("minimum", "maximum"):
         case("operators", f"kk.{name}(a, b)", getattr(np, name)(a, b), a=a, b=b)
-    if dtype.kind != "f":
+    if dtype.kind != "f" and not is_boolean:
         symbol, function = pick([("&", np.bitwise_and), ("|", np.bitwise_or), ("~", np.bitwise_xor)])
         case("operators", f"a {symbol} b", function(a, b), a=a, b=b)
     mask = np.array(rng.random(np.broadcast(a, b).shape[-1:]) < 0.5)

@@ -91,10 +91,25 @@ function shell.with_mock_driver(env)
   return support.with({ LD_LIBRARY_PATH = path }, env)
 end
 
--- Variables under which a library will not load.
-function shell.with_broken_library(name)
+local python_with_numpy
+
+-- Debian's, where it has NumPy; or else the one on PATH; or else nil.
+function shell.python()
+  for _, python in ipairs { "/usr/bin/python3", "python3" } do
+    python_with_numpy = python_with_numpy or shell.run({ python, "-c", "import numpy" }).code == 0 and python
+  end
+  return python_with_numpy or nil
+end
+
+function shell.temporary_folder()
   local folder = shell.temporary_name()
   shell.output { "mkdir", folder }
+  return folder
+end
+
+-- Variables under which a library will not load.
+function shell.with_broken_library(name)
+  local folder = shell.temporary_folder()
   support.write_file(folder .. "/" .. name, "broken")
   return { LD_LIBRARY_PATH = folder .. ":" .. (os.getenv "LD_LIBRARY_PATH" or "") }
 end

@@ -169,6 +169,16 @@ void kk_check_options(const kk_frame *frame, int index, const char *const *names
                names[0] ? list_phrase(names).text : "none");
 }
 
+bool kk_is_options(lua_State *L, int index) {
+  if (!lua_istable(L, index) || lua_rawlen(L, index) > 0)
+    return false;
+  index = lua_absindex(L, index);
+  lua_pushnil(L);
+  const bool has_keys = lua_next(L, index);
+  lua_pop(L, has_keys ? 2 : 0);
+  return has_keys;
+}
+
 int kk_option(const kk_frame *frame, int options, const char *name) {
   lua_State *L = frame->L;
   if (!lua_istable(L, options))
@@ -185,6 +195,21 @@ bool kk_flag_option(const kk_frame *frame, int options, const char *name, bool a
   if (index && !lua_isboolean(frame->L, index))
     kk_refuse(frame, index, name, "true or false");
   return index ? lua_toboolean(frame->L, index) : absent;
+}
+
+char kk_separator_option(const kk_frame *frame, int options) {
+  const int index = kk_option(frame, options, "separator");
+  const char *text = index ? kk_check_text(frame, index, "separator") : "";
+  if (index && (strlen(text) != 1 || !strchr("\t !#$%&*,/:;<=>?@^_|~\x1e\x1f", *text)))
+    kk_refuse(frame, index, "separator",
+              "one character that is no part of a number, such as \";\" or \"\\t\"");
+  return *text;
+}
+
+char kk_decimal_option(const kk_frame *frame, int options) {
+  static const char *const marks[] = {".", ",", NULL};
+  const int index = kk_option(frame, options, "decimal");
+  return *(index ? marks[kk_check_choice(frame, index, "decimal", marks)] : "");
 }
 
 kk_space kk_space_option(const kk_frame *frame, int options, kk_space absent) {

@@ -34,10 +34,16 @@ int64_t kk_check_index(const kk_frame *frame, int index, const kk_view *view, in
 void kk_check_options(const kk_frame *frame, int index, const char *const *names);
 extern const char *const kk_no_options[];
 
+// Whether the value is a table with keys, and no list.
+bool kk_is_options(lua_State *L, int index);
+
 // Pushes an option and gives its stack index; or pushes nothing and gives 0, when it is absent.
 int kk_option(const kk_frame *frame, int options, const char *name);
 
 bool kk_flag_option(const kk_frame *frame, int options, const char *name, bool absent);
+// These two give 0 when the option is absent.
+char kk_separator_option(const kk_frame *frame, int options);
+char kk_decimal_option(const kk_frame *frame, int options);
 kk_space kk_space_option(const kk_frame *frame, int options, kk_space absent);
 kk_layout kk_layout_option(const kk_frame *frame, int options, kk_layout absent);
 

@@ -37,7 +37,7 @@ const kk_view *kk_check_numbers(kk_frame *frame, int index, const char *what, kk
     kk_replace_with_view(frame, index, what);
     frame->call.space = own;
   } else if (!kk_is_view(frame->L, index)) {
-    kk_refuse(frame, index, what, "a view or a list of numbers");
+    kk_refuse(frame, index, what, "a view, a number or a list of numbers");
   }
   return kk_check_view(frame, index, what);
 }

@@ -53,9 +53,8 @@ static int push_binary(kk_frame *frame, kk_operator op, kk_operand a, kk_operand
   return push_value(frame, (kk_expression){op, 2, {a, b}, false});
 }
 
-// Lua gives a unary metamethod its operand twice.
 static void begin(kk_frame *frame, lua_State *L, const char *name, int arity) {
-  const int given = lua_gettop(L) - (arity == 1 && lua_rawequal(L, 1, 2));
+  const int given = lua_gettop(L);
   kk_begin(frame, L, name, arity);
   if (given > arity)
     kk_raise(frame, "it takes %d operand%s, not %d", arity, arity > 1 ? "s" : "", given);
@@ -72,6 +71,16 @@ static int binary(lua_State *L, const char *name, kk_operator op) {
   begin(&frame, L, name, 2);
   const kk_operand a = check_operand(&frame, 1);
   return push_binary(&frame, op, a, check_operand(&frame, 2));
+}
+
+// A Lua boolean here is nearly always what v == x gave.
+static int infix(lua_State *L, const char *name, kk_operator op) {
+  kk_frame frame;
+  kk_begin(&frame, L, name, 2);
+  for (int side = 1; side <= 2; side++)
+    if (lua_isboolean(L, side))
+      check_mask(&frame, side);
+  return binary(L, name, op);
 }
 
 static int swapped(lua_State *L, const char *name, kk_operator op) {
@@ -120,13 +129,18 @@ static int folded(lua_State *L, const char *name, kk_operator op) {
 #define DEFINE_BINARY(name, op) DEFINE(binary, name, "kk." #name, op)
 #define DEFINE_SWAPPED(name, op) DEFINE(swapped, name, "kk." #name, op)
 #define DEFINE_FOLDED(name, op) DEFINE(folded, name, "kk." #name, op)
-#define DEFINE_OPERATOR(name, symbol, op) DEFINE(binary, name, "a " symbol " b", op)
+#define DEFINE_OPERATOR(name, symbol, op) DEFINE(infix, name, "a " symbol " b", op)
 UNARY(DEFINE_UNARY)
 BINARY(DEFINE_BINARY)
 SWAPPED(DEFINE_SWAPPED)
 FOLDED(DEFINE_FOLDED)
 OPERATORS(DEFINE_OPERATOR)
-DEFINE(unary, unm, "-v", KK_NEGATE)
+
+// Lua gives a unary metamethod its operand twice.
+static int negate(lua_State *L) {
+  lua_settop(L, 1);
+  return unary(L, "-v", KK_NEGATE);
+}
 
 static int with_constant(lua_State *L, const char *name, kk_operator op, double constant) {
   kk_frame frame;
@@ -146,7 +160,7 @@ static int arctangent(lua_State *L) {
 
 static int logarithm(lua_State *L) {
   const double base = lua_type(L, 2) == LUA_TNUMBER ? lua_tonumber(L, 2) : 0;
-  if (!lua_isnoneornil(L, 2) && base != 2 && base != 10)
+  if (lua_gettop(L) > 2 || (!lua_isnoneornil(L, 2) && base != 2 && base != 10))
     return binary(L, "kk.log", KK_LOG_BASE);
   lua_settop(L, 1);
   return unary(L, "kk.log", base == 2 ? KK_LOG2 : base == 10 ? KK_LOG10 : KK_LOG);
@@ -194,7 +208,7 @@ static int logical_not(lua_State *L) {
 
 static int bitwise_not(lua_State *L) {
   kk_frame frame;
-  begin(&frame, L, "~v", 1);
+  kk_begin(&frame, L, "~v", 1);
   const kk_view *view = kk_check_view(&frame, 1, "v");
   const bool is_unsigned = kk_dtype_kind(view->dtype) == KK_KIND_UNSIGNED;
   const uint64_t ones = UINT64_MAX >> (is_unsigned ? 64 - 8 * kk_dtype_size(view->dtype) : 0);
@@ -230,7 +244,7 @@ const luaL_Reg kk_math_functions[] = {
 
 const luaL_Reg kk_operator_metamethods[] = {
     OPERATORS(METAMETHOD)
-    {"__unm", apply_unm}, {"__bnot", bitwise_not}, {"__lt", refuse_comparison},
+    {"__unm", negate}, {"__bnot", bitwise_not}, {"__lt", refuse_comparison},
     {"__le", refuse_comparison}, {NULL, NULL},
 };
 // clang-format on

@@ -105,7 +105,7 @@ static bool run_join(const kk_call *call, void *arguments) {
 // Leaves the options at index 1, and the parts after them, whether they came listed or one by one.
 static int spread_parts(const kk_frame *frame) {
   lua_State *L = frame->L;
-  if (!lua_istable(L, 1)) {
+  if (!lua_istable(L, 1) || (lua_gettop(L) > 1 && lua_rawlen(L, 2) > 0)) {
     const bool has_options = lua_istable(L, -1) && lua_rawlen(L, -1) == 0;
     if (!has_options)
       lua_pushnil(L);
@@ -154,6 +154,7 @@ static int join(lua_State *L, const char *name, bool as_columns) {
       part->stride[1] = 1;
     }
   }
+  frame.call.space = asked == KK_SPACE_COUNT ? frame.call.space : asked;
   if (!as_columns)
     with.dimension = kk_dimension_option(&frame, 1, with.parts, 0);
   with.result = kk_push_result(&frame);

@@ -180,11 +180,19 @@ static double bound_option(const kk_frame *frame, const char *name) {
 
 static int histogram(lua_State *L) {
   kk_frame frame;
+  if (lua_gettop(L) == 2 && kk_is_options(L, 2)) {
+    lua_pushnil(L);
+    lua_insert(L, 2);
+  }
   kk_binning request = {
       .view = begin_method(&frame, L, "v:histogram", 3, (const char *const[]){"min", "max", NULL}),
       .bins = 10};
   request.low = bound_option(&frame, "min");
   request.high = bound_option(&frame, "max");
+  if (request.view->dtype == KK_FLOAT32) {
+    request.low = (float)request.low;
+    request.high = (float)request.high;
+  }
   if (lua_type(L, 2) == LUA_TNUMBER)
     request.bins = kk_check_integer(&frame, 2, "bins", 1, MOST_BINS);
   else if (!lua_isnil(L, 2))

@@ -1,5 +1,6 @@
 #include "bind/frame.h"
 
+#include "core/progress.h"
 #include "core/runtime.h"
 
 #include <lauxlib.h>
@@ -19,18 +20,27 @@ static bool interrupt_is_pending(const void *context) {
          lua_gethookcount(main_thread) == 1;
 }
 
+static void show_progress(const void *context, double fraction) {
+  kk_progress_show(((const kk_frame *)context)->name, fraction);
+}
+
 void kk_begin(kk_frame *frame, lua_State *L, const char *name, int arguments) {
   frame->L = L;
   frame->name = frame->label = name;
   frame->state = lua_touserdata(L, lua_upvalueindex(1));
   frame->hook = lua_gethook(frame->state->main_thread);
-  frame->call = (kk_call){KK_SERIAL, &frame->status, {interrupt_is_pending, frame}, NULL};
+  frame->call = (kk_call){.space = KK_SERIAL,
+                          .status = &frame->status,
+                          .watcher = {.cancelled = interrupt_is_pending,
+                                      .report = kk_progress_is_enabled() ? show_progress : NULL,
+                                      .context = frame}};
   frame->status.code = KK_OK;
   if (arguments != KK_ANY_ARGUMENTS)
     lua_settop(L, arguments);
 }
 
 void kk_raise(const kk_frame *frame, const char *format, ...) {
+  kk_progress_end();
   char message[sizeof frame->status.message];
   va_list arguments;
   va_start(arguments, format);
@@ -46,6 +56,7 @@ static int do_nothing(lua_State *L) {
 }
 
 void kk_raise_status(const kk_frame *frame) {
+  kk_progress_end();
   frame->state->knows_gpu_is_lost |= frame->status.code == KK_GPU_LOST;
   if (frame->status.code == KK_INTERRUPTED) {
     // Any call fires the host's hook, which then raises its own error, once.

@@ -3,17 +3,22 @@
 #define KK_BIND_FUNCTIONS_H
 
 #include "bind/resource.h"
+#include "core/grid.h"
 
 // For the module.
 extern const luaL_Reg kk_runtime_functions[], kk_constructor_functions[], kk_copy_functions[],
     kk_spatial_functions[], kk_line_functions[], kk_launch_functions[], kk_machine_functions[],
-    kk_math_functions[], kk_selection_functions[], kk_sequence_functions[], kk_algebra_functions[];
+    kk_math_functions[], kk_selection_functions[], kk_sequence_functions[], kk_algebra_functions[],
+    kk_grid_functions[], kk_csv_read_functions[], kk_csv_write_functions[], kk_npy_functions[],
+    kk_raster_functions[];
 
 // For kk.ipc and kk.cuda.
 extern const luaL_Reg kk_ipc_functions[], kk_gpu_functions[], kk_stream_functions[],
     kk_library_functions[];
+
 extern const kk_resource_type kk_region_type, kk_stream_type, kk_event_type, kk_library_type,
-    kk_module_type, kk_kernel_type, kk_sparse_type;
+    kk_module_type, kk_kernel_type, kk_sparse_type, kk_index_type, kk_grid_type, kk_csv_reader_type,
+    kk_output_type, kk_loader_type;
 
 // For the Lua layer.
 extern const luaL_Reg kk_launch_internals[], kk_machine_internals[];
@@ -36,6 +41,10 @@ void kk_replace_with_view(kk_frame *frame, int index, const char *what);
 
 // Pushes the elements of a view that is on the stack, as nested lists.
 void kk_push_table(kk_frame *frame, const kk_view *view);
+
+kk_view *kk_push_grid_points(kk_frame *frame, kk_grid grid, kk_space space);
+// Gives a dense result, with a row for each of the grid's points, the grid's rows and columns.
+void kk_shape_as_grid(kk_view *view, const kk_grid *grid);
 
 // Fences the spaces that this state uses, or just `only`, and raises their late failures.
 void kk_fence_spaces(kk_frame *frame, kk_space only);

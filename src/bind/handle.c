@@ -5,6 +5,7 @@
 #include "bind/variant.h"
 #include "core/pool.h"
 #include "core/profile.h"
+#include "core/progress.h"
 #include "core/runtime.h"
 
 #include <lauxlib.h>
@@ -140,7 +141,10 @@ bool kk_run(kk_frame *frame, kk_operation operation, void *arguments) {
   const double started = kk_profiling() && operation != has_room ? kk_now() : 0;
   for (bool collected = false;; collected = true) {
     check_still_open(frame);
-    if (operation(&frame->call, arguments))
+    kk_progress_begin();
+    const bool succeeded = operation(&frame->call, arguments);
+    kk_progress_end();
+    if (succeeded)
       break;
     discard_results(frame);
     if (frame->status.code == KK_CANNOT_OPEN)

@@ -114,15 +114,10 @@ enum { DTYPE = 2, SHAPE, OPTIONS };
 // Lets the options follow the last argument that is given.
 static void place_options(lua_State *L) {
   const int last = lua_gettop(L);
-  if (last == DTYPE || last == SHAPE) {
-    const bool is_shape = last == SHAPE && (!lua_istable(L, last) || lua_rawlen(L, last) > 0 ||
-                                            (lua_pushnil(L), !lua_next(L, last)));
-    lua_settop(L, last);
-    lua_settop(L, OPTIONS);
-    if (lua_istable(L, last) && !is_shape)
-      lua_rotate(L, last, OPTIONS - last);
-  }
+  const bool early = last == DTYPE ? lua_istable(L, last) : last == SHAPE && kk_is_options(L, last);
   lua_settop(L, OPTIONS);
+  if (early)
+    lua_rotate(L, last, OPTIONS - last);
 }
 
 // Without a dtype it is what the region was made from, or else bytes. Without a shape it reaches to

@@ -63,7 +63,7 @@ static int sparse(lua_State *L) {
   kk_check(&frame, kk_join_space(&space, with.triplets.rows, &frame.status) &&
                        kk_join_space(&space, with.triplets.columns, &frame.status) &&
                        kk_join_space(&space, with.triplets.values, &frame.status));
-  frame.call.space = space;
+  frame.call.space = kk_space_option(&frame, 5, space);
   with.result = kk_push_result(&frame);
   kk_run(&frame, run_build, &with);
   return push_sparse(&frame, with.matrix);

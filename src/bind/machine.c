@@ -2,6 +2,9 @@
 #include "bind/arguments.h"
 #include "bind/functions.h"
 #include "core/runtime.h"
+#include "io/geotiff.h"
+#include "io/npz.h"
+#include "io/png.h"
 #include "sys/blas.h"
 #include "sys/compiler.h"
 #include "sys/cusparse.h"
@@ -215,6 +218,9 @@ static int optional_parts(lua_State *L) {
       {"hwloc", "kk.topology, kk.devices", kk_hwloc_present},
       {"C compiler", "Lua kernels on the CPU", kk_c_compiler_present},
       {"OpenBLAS", "kk.dot, kk.matmul on the CPU", kk_openblas_present},
+      {"libzip", ".npz files", kk_libzip_present},
+      {"libtiff", "kk.write_geotiff", kk_libtiff_present},
+      {"libpng", "kk.write_png", kk_libpng_present},
       {"CUDA driver", "the cuda space", driver_present},
       {"CUDA engine", "the cuda space", engine_present},
       {"NVRTC", "Lua kernels on the GPU, kk.cuda.compile", kk_nvrtc_present},

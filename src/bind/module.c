@@ -1,6 +1,7 @@
 // require "kokkos.core"
 #include "bind/functions.h"
 #include "bind/handle.h"
+#include "core/progress.h"
 
 static void add_functions(lua_State *L, int state, const luaL_Reg *const *groups) {
   for (; *groups; groups++) {
@@ -13,13 +14,19 @@ static void add_functions(lua_State *L, int state, const luaL_Reg *const *groups
   (lua_newtable(L), add_functions(L, state, (const luaL_Reg *const[]){__VA_ARGS__, NULL}))
 
 __attribute__((visibility("default"))) int luaopen_kokkos_core(lua_State *L) {
-  static const kk_resource_type *const types[] = {
-      &kk_allocation_type, &kk_region_type,  &kk_stream_type,
-      &kk_event_type,      &kk_library_type, &kk_module_type,
-      &kk_kernel_type,     &kk_sparse_type,  NULL};
+  static const kk_resource_type *const types[] = {&kk_allocation_type, &kk_region_type,
+                                                  &kk_stream_type,     &kk_event_type,
+                                                  &kk_library_type,    &kk_module_type,
+                                                  &kk_kernel_type,     &kk_sparse_type,
+                                                  &kk_index_type,      &kk_grid_type,
+                                                  &kk_csv_reader_type, &kk_output_type,
+                                                  &kk_loader_type,     NULL};
   luaL_checkversion(L);
   kk_push_state(L);
   const int state = lua_gettop(L);
+  if (lua_getfield(L, LUA_REGISTRYINDEX, KK_WANTS_PROGRESS) == LUA_TBOOLEAN)
+    kk_progress_enable();
+  lua_pop(L, 1);
   kk_open_guard_type(L);
   kk_open_view_type(L);
   for (const kk_resource_type *const *type = types; *type; type++)
@@ -32,7 +39,8 @@ __attribute__((visibility("default"))) int luaopen_kokkos_core(lua_State *L) {
   PUSH_TABLE_OF(kk_runtime_functions, kk_constructor_functions, kk_copy_functions,
                 kk_spatial_functions, kk_line_functions, kk_launch_functions, kk_machine_functions,
                 kk_math_functions, kk_selection_functions, kk_sequence_functions,
-                kk_algebra_functions);
+                kk_algebra_functions, kk_grid_functions, kk_csv_read_functions,
+                kk_csv_write_functions, kk_npy_functions, kk_raster_functions);
   PUSH_TABLE_OF(kk_ipc_functions);
   lua_setfield(L, -2, "ipc");
   PUSH_TABLE_OF(kk_gpu_functions, kk_stream_functions, kk_library_functions);

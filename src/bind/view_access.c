@@ -84,6 +84,10 @@ static int index_view(lua_State *L) {
     if (i < 1 || i > (double)view->shape.extent[0])
       return 0;
   }
+  if (lua_isboolean(L, 2) || lua_type(L, 2) == LUA_TUSERDATA)
+    kk_refuse(&frame, 2, "an index",
+              "an integer (for many rows there are kk.take(v, indices) and kk.filter(v, mask), "
+              "with masks from kk.eq or kk.lt)");
   const int64_t i = kk_check_index(&frame, 2, view, 0);
   if (view->shape.rank == 1)
     return push_element(&frame, view, i * view->stride[0]);

@@ -9,23 +9,43 @@
 #include "core/space.h"
 #include "core/status.h"
 
-enum { KK_ENGINE_VERSION = 4, KK_MAX_RANK = 8, KK_MAX_DIMENSIONS = 3 };
+enum { KK_ENGINE_VERSION = 5, KK_MAX_RANK = 8, KK_MAX_DIMENSIONS = 3 };
 
-// Asked, from any thread, while a long call runs. Once true it stays true for that call.
+// Called, from any thread, while a long call runs. Either may be NULL.
 typedef struct {
-  bool (*requested)(const void *context);
+  bool (*cancelled)(const void *context); // once true it stays true for that call
+  void (*report)(const void *context, double fraction);
   const void *context;
-} kk_cancel;
+  double before, after; // the fractions of the whole that precede and follow this part of it
+} kk_watcher;
 
 typedef struct {
   kk_space space;
   kk_status *status;
-  kk_cancel cancel;
+  kk_watcher watcher;
   void *stream; // a user's CUstream, for fill, copy, transfer and fence; else NULL
 } kk_call;
 
 static inline bool kk_cancelled(const kk_call *call) {
-  return call->cancel.requested && call->cancel.requested(call->cancel.context);
+  return call->watcher.cancelled && call->watcher.cancelled(call->watcher.context);
+}
+
+static inline void kk_report(const kk_call *call, int64_t done, int64_t total) {
+  const kk_watcher *watcher = &call->watcher;
+  const double share = 1 - watcher->before - watcher->after;
+  if (watcher->report && total > 0)
+    watcher->report(watcher->context, watcher->before + share * (double)done / (double)total);
+}
+
+// The call for `count` items, from `first` on, of the `total` that this call has.
+static inline kk_call kk_call_for_part(const kk_call *call, int64_t first, int64_t count,
+                                       int64_t total) {
+  kk_call part = *call;
+  const double each =
+      (1 - call->watcher.before - call->watcher.after) / (double)(total > 0 ? total : 1);
+  part.watcher.before += each * (double)first;
+  part.watcher.after += each * (double)(total - first - count);
+  return part;
 }
 
 // The opposite, with a status when false.
@@ -87,14 +107,32 @@ typedef struct {
   bool queries_are_points; // then no point is its own neighbour
   kk_neighbourhood within;
   kk_array distances, indices; // dense, k to a query
+  const void *index;           // of the points, or NULL
 } kk_nearest_job;
+
+// A search among segments, or among points that have groups. Points are segments of no length.
+typedef struct {
+  kk_nearest_job starts;
+  kk_surveyed point_ends, query_ends;
+  bool from_middles;  // of the queries
+  kk_array groups;    // a list of any dtype; or its data is NULL
+  int64_t *undefined; // the first arc between antipodes, counting on into the queries; or INT64_MAX
+} kk_segments_job;
+
+// Whether each point is on a polygon's edges, or inside by the even-odd rule.
+typedef struct {
+  kk_surveyed points, starts, ends;
+  uint8_t *result;
+} kk_inside_job;
 
 typedef struct {
   kk_surveyed points, values, queries;
   kk_neighbourhood within;
   double power;
   int64_t min_points;
-  kk_array result; // dense
+  kk_array result;     // dense
+  bool leaves_one_out; // the queries are the points, and no value is NaN
+  const void *index;   // of the points, or NULL
 } kk_shepard_job;
 
 typedef struct {
@@ -163,6 +201,12 @@ typedef struct {
 
   bool (*survey)(const kk_call *call, const double *limits, kk_surveyed *table);
   bool (*nearest)(const kk_call *call, const kk_nearest_job *job);
+  bool (*nearest_segments)(const kk_call *call, const kk_segments_job *job);
+  bool (*inside)(const kk_call *call, const kk_inside_job *job);
+  // The points, of which there must be some, have to outlast their index.
+  bool (*build_index)(const kk_call *call, const kk_surveyed *points, kk_metric metric,
+                      void **index);
+  void (*free_index)(void *index);
   bool (*shepard)(const kk_call *call, const kk_shepard_job *job);
   bool (*lines)(const kk_call *call, const kk_lines_job *job, int64_t *count);
 

@@ -3,25 +3,22 @@
 #include "core/copy.h"
 #include "core/reshape.h"
 #include "core/runtime.h"
+#include "sys/input.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-enum { WINDOW_BYTES = 128 << 20, STREAM_BYTES = 1 << 20, CUT_SHORT = -1 };
+enum { WINDOW_BYTES = 128 << 20, STREAM_BYTES = 1 << 20 };
 
 // A text is scanned in pieces, each of which yields one view of positions.
 typedef struct {
   kk_call call;
   bool keeps_positions;
-  int64_t count, offset;
+  int64_t count, offset, size; // the size is 0 until known
   kk_view *parts;
   size_t part_count;
   int file;
-  atomic_int read_error; // an errno, or CUT_SHORT
+  atomic_int read_error; // as kk_input_read_at gives it
 } scan;
 
 static kk_view_plan positions_plan(int64_t count) {
@@ -42,19 +39,12 @@ static int64_t *reserve_part(void *context, int64_t count) {
   return parts[self->part_count++].buffer->data;
 }
 
-// Not mmap: a file that shrinks under a mapping raises SIGBUS.
 static bool read_at(void *context, int64_t offset, uint8_t *into, int64_t bytes) {
   scan *self = context;
-  for (int64_t done = 0; done < bytes;) {
-    ssize_t got = pread(self->file, into + done, (size_t)(bytes - done), offset + done);
-    if (got > 0) {
-      done += got;
-    } else if (got == 0 || errno != EINTR) {
-      self->read_error = got == 0 ? CUT_SHORT : errno;
-      return false;
-    }
-  }
-  return true;
+  const int error = kk_input_read_at(self->file, offset, into, bytes);
+  if (error)
+    self->read_error = error;
+  return !error;
 }
 
 // With no `data`, the piece is read from the file.
@@ -66,7 +56,9 @@ static bool scan_piece(scan *self, const void *data, int64_t size) {
                             .reserve = self->keeps_positions ? reserve_part : NULL,
                             .context = self};
   int64_t count = 0;
-  if (size > 0 && !KK_ENGINE(&self->call, lines, &job, &count))
+  const kk_call part = kk_call_for_part(&self->call, self->size ? self->offset : 0,
+                                        self->size ? size : 0, self->size);
+  if (size > 0 && !KK_ENGINE(&part, lines, &job, &count))
     return false;
   self->count += count;
   self->offset += size;
@@ -116,77 +108,43 @@ bool kk_lines_of_view(const kk_call *call, const kk_view *text, int64_t *count,
   return finish(call, &self, scanned, count, positions);
 }
 
-// Gives the bytes read, fewer than STREAM_BYTES only at the end; or -1.
-static int64_t read_next(scan *self, uint8_t *into) {
-  int64_t done = 0;
-  while (done < STREAM_BYTES) {
-    if (!kk_proceed(&self->call))
-      return -1;
-    ssize_t got = read(self->file, into + done, (size_t)(STREAM_BYTES - done));
-    if (got == 0)
-      break;
-    if (got < 0 && errno != EINTR) {
-      self->read_error = errno;
-      return -1;
-    }
-    done += got < 0 ? 0 : got;
-  }
-  return done;
-}
-
 static bool scan_stream(scan *self) {
   kk_buffer *chunk = kk_buffer_allocate(&self->call, STREAM_BYTES, "kk.lines.chunk", NULL);
   bool scanned = chunk != NULL;
   for (int64_t size = STREAM_BYTES; scanned && size == STREAM_BYTES;) {
-    size = read_next(self, chunk->data);
+    size = kk_input_read(&self->call, self->file, chunk->data, STREAM_BYTES);
     scanned = size >= 0 && scan_piece(self, chunk->data, size);
   }
   kk_buffer_release(chunk);
   return scanned;
 }
 
-// Small files are read as streams, like pipes: those in /proc and /sys misstate their size.
-static bool scan_file(scan *self, const struct stat *file) {
-  if (!S_ISREG(file->st_mode) || file->st_size <= STREAM_BYTES)
-    return scan_stream(self);
-  while (self->offset < file->st_size) {
-    int64_t left = file->st_size - self->offset;
-    if (!scan_piece(self, NULL, left < WINDOW_BYTES ? left : WINDOW_BYTES))
-      return false;
-  }
+static bool scan_windows(scan *self, int64_t size) {
+  self->size = size;
+  while (self->offset < size)
+    if (!scan_piece(self, NULL,
+                    size - self->offset < WINDOW_BYTES ? size - self->offset : WINDOW_BYTES))
+      return self->read_error && kk_input_refuse(self->read_error, self->call.status);
   return true;
 }
 
-static int open_text(const kk_call *call, const char *path, struct stat *about) {
-  int file = -1;
-  do {
-    if (!kk_proceed(call))
-      return -1;
-    file = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-  } while (file < 0 && errno == EINTR);
-  int error = file < 0 || fstat(file, about) != 0 ? errno : S_ISDIR(about->st_mode) ? EISDIR : 0;
-  if (!error)
-    return file;
-  if (file >= 0)
-    close(file);
-  call->status->system_error = error;
-  kk_fail(call->status, KK_CANNOT_OPEN, "%.900s: %s", path, strerror(error));
-  return -1;
+bool kk_count_lines_at(const kk_call *call, int file, int64_t size, int64_t *count) {
+  scan self = {.call = *call, .file = file};
+  return finish(call, &self, scan_windows(&self, size), count, NULL);
 }
 
 bool kk_lines_of_file(const kk_call *call, const char *path, int64_t *count, kk_view *positions) {
   struct stat about = {0};
   scan self = {.call = kk_call_on(call, call->space == KK_SERIAL ? KK_SERIAL : KK_OPENMP),
                .keeps_positions = positions != NULL,
-               .file = open_text(call, path, &about)};
+               .file = kk_input_open(call, path, &about)};
   if (self.file < 0)
     return false;
-  bool scanned = scan_file(&self, &about);
+  // Small files are read as streams, like pipes: those in /proc and /sys misstate their size.
+  const bool is_stream = !S_ISREG(about.st_mode) || about.st_size <= STREAM_BYTES;
+  const bool scanned = (is_stream ? scan_stream(&self) : scan_windows(&self, about.st_size)) ||
+                       kk_blame_file(path, call->status);
   close(self.file);
-  if (self.read_error)
-    kk_fail(call->status, KK_FAILED, "%.900s: %s", path,
-            self.read_error == CUT_SHORT ? "the file was cut short while it was being read"
-                                         : strerror(self.read_error));
   bool finished = finish(call, &self, scanned, count, positions);
   // What a pipe has given is gone, so a retry would see only the rest.
   if (!finished && call->status->code == KK_NO_MEMORY && !S_ISREG(about.st_mode))

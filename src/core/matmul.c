@@ -89,9 +89,13 @@ static void multiply_chunk(const void *dot, int64_t index) {
   kk_openblas_multiply(&part);
 }
 
+static int threads_of(const kk_call *call) {
+  return call->space == KK_OPENMP ? kk_runtime_settings().threads : 1;
+}
+
 static bool run_on_host(const kk_call *call, int64_t tasks, void (*task)(const void *, int64_t),
                         const void *context) {
-  if (!kk_openblas_enter(call->status))
+  if (!kk_openblas_enter(least(tasks, threads_of(call)), call->status))
     return false;
   const bool ran = KK_ENGINE(call, arrays->run_tasks, "kk.matmul", tasks, task, context);
   kk_openblas_leave();
@@ -162,7 +166,7 @@ static void multiply_tile(const void *context, int64_t index) {
 
 // Halves the tiles until each thread has two.
 static bool multiply_on_host(const kk_call *call, const kk_product *product) {
-  const int threads = call->space == KK_OPENMP ? kk_runtime_settings().threads : 1;
+  const int threads = threads_of(call);
   tiled_product tiled = {*product, product->m, product->n};
   for (;;) {
     const int64_t tiles = divide_up(product->m, tiled.rows) * divide_up(product->n, tiled.columns);

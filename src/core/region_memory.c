@@ -270,7 +270,7 @@ static bool import_gpu_memory(const kk_call *call, const char *name, kk_region_m
 
 kk_region_memory *kk_region_memory_open(const kk_call *call, const char *name, int file) {
   const kk_call on_gpu = kk_call_on(call, KK_CUDA);
-  kk_region_facts facts;
+  kk_region_facts facts = {0};
   kk_region_memory *memory = new_memory(file, call->status);
   if (!memory || !read_facts(name, file, &facts, memory, call->status)) {
     free(memory);

@@ -57,8 +57,9 @@ bool kk_filter(const kk_call *call, const kk_view *view, const kk_view *mask, kk
     return false;
   if (mask->shape.rank != 1 || mask->shape.extent[0] != view->shape.extent[0])
     return kk_fail(call->status, KK_INVALID,
-                   "the mask has shape %s, and must have one element for each row of %s",
-                   kk_shape_phrase(&mask->shape).text, kk_shape_phrase(&view->shape).text);
+                   "the mask has shape %s, and must have one element for each row of %s%s",
+                   kk_shape_phrase(&mask->shape).text, kk_shape_phrase(&view->shape).text,
+                   mask->shape.rank > 1 ? " (:reshape() both to choose elements)" : "");
   kk_element count;
   kk_lanes flags;
   kk_view places = {0}, copy = {0};
@@ -97,8 +98,10 @@ bool kk_concatenate(const kk_call *call, const kk_view *parts, int count, int di
                     kk_view *result) {
   kk_dtype dtype = KK_BOOL;
   kk_shape shape;
-  for (int i = 0; i < count; i++)
-    dtype = kk_promote(dtype, parts[i].dtype);
+  // Floats first, or int8 and uint16 would together be too wide for the float32 that holds each.
+  for (int i = 0; i < 2 * count; i++)
+    if (kk_is_real(parts[i % count].dtype) == (i < count))
+      dtype = kk_promote(dtype, parts[i % count].dtype);
   bool joined = join_shapes(parts, count, dimension, &shape, call->status) &&
                 kk_view_create_result(call, dtype, shape, result);
   for (int64_t i = 0, first = 0; joined && i < count; first += parts[i++].shape.extent[dimension]) {

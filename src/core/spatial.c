@@ -1,134 +1,16 @@
 #include "core/spatial.h"
 
 #include "core/copy.h"
+#include "core/elementwise.h"
+#include "core/points.h"
+#include "core/reduction.h"
+#include "core/reshape.h"
 #include "core/runtime.h"
+#include "core/selection.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-
-// The index numbers its rows in 32 bits.
-static const int64_t most_rows = INT32_MAX - 64;
-
-static const double finite_limits[KK_MAX_DIMENSIONS] = {DBL_MAX, DBL_MAX, DBL_MAX};
-static const double latlon_limits[KK_MAX_DIMENSIONS] = {90, 360, 0};
-
-static int64_t rows_of(const kk_view *view) { return view->shape.extent[0]; }
-
-// An empty list, such as kk.from{}, stands for no points of any dimension.
-static bool is_empty_list(const kk_view *view) {
-  return view->shape.rank == 1 && rows_of(view) == 0;
-}
-
-// Checks a view's dtype and memory, and widens the space and dtype of the work to take it in.
-static bool admit(kk_call *call, kk_dtype *dtype, const char *name, const kk_view *view) {
-  if (kk_dtype_kind(view->dtype) != KK_KIND_FLOAT)
-    return kk_fail(call->status, KK_INVALID,
-                   "%s must be float32 or float64, not %s (use :astype(\"float64\"))", name,
-                   kk_dtype_names[view->dtype]);
-  if (kk_memory_of(view->space) != kk_memory_of(call->space))
-    return kk_fail(call->status, KK_INVALID,
-                   "points are on %s and %s on %s: move one of them with :to()",
-                   kk_space_names[call->space], name, kk_space_names[view->space]);
-  call->space = kk_joint_space(call->space, view->space);
-  if (view->dtype == KK_FLOAT64)
-    *dtype = KK_FLOAT64;
-  return true;
-}
-
-static bool check_point_shape(const kk_call *call, const char *name, const kk_view *view,
-                              kk_metric metric) {
-  if (is_empty_list(view))
-    return true;
-  if (view->shape.rank != 2)
-    return kk_fail(call->status, KK_INVALID,
-                   "%s must have shape [n, d], a row for each point, not %s (see :reshape())", name,
-                   kk_shape_phrase(&view->shape).text);
-  const int64_t columns = view->shape.extent[1];
-  if (metric == KK_LATLON && columns != 2)
-    return kk_fail(call->status, KK_INVALID,
-                   "%s must have shape [n, 2], latitude and longitude, not %s", name,
-                   kk_shape_phrase(&view->shape).text);
-  if (columns < 1 || columns > KK_MAX_DIMENSIONS)
-    return kk_fail(call->status, KK_INVALID, "%s must have shape [n, d], d from 1 to 3, not %s",
-                   name, kk_shape_phrase(&view->shape).text);
-  return rows_of(view) <= most_rows ||
-         kk_fail(call->status, KK_INVALID, "%s has %" PRId64 " rows, and the limit is %" PRId64,
-                 name, rows_of(view), most_rows);
-}
-
-static bool check_same_dimension(const kk_call *call, const kk_view *points,
-                                 const kk_view *queries) {
-  if (is_empty_list(points) || is_empty_list(queries) ||
-      points->shape.extent[1] == queries->shape.extent[1])
-    return true;
-  return kk_fail(call->status, KK_INVALID,
-                 "points have shape %s and queries %s: they need the same number of columns",
-                 kk_shape_phrase(&points->shape).text, kk_shape_phrase(&queries->shape).text);
-}
-
-static bool refuse_row(const kk_call *call, const char *name, const kk_view *view, int64_t row,
-                       const double *limits) {
-  for (int column = 0; column < KK_MAX_DIMENSIONS && column < view->shape.extent[1]; column++) {
-    kk_element element;
-    if (!kk_view_load(call, view, row * view->stride[0] + column * view->stride[1], &element))
-      return false;
-    double value = kk_load_real(view->dtype, &element);
-    if (!isfinite(value))
-      return kk_fail(call->status, KK_INVALID, "%s row %" PRId64 ": coordinate %d is %s", name,
-                     row + 1, column + 1, isnan(value) ? "NaN" : "infinite");
-    if (fabs(value) > limits[column])
-      return kk_fail(call->status, KK_INVALID, "%s row %" PRId64 ": %s %.*g is outside -%g to %g%s",
-                     name, row + 1, column ? "longitude" : "latitude",
-                     view->dtype == KK_FLOAT32 ? 7 : 15, value, limits[column], limits[column],
-                     column ? "" : "; the columns may be swapped (latitude comes first)");
-  }
-  return kk_fail(call->status, KK_FAILED, "%s changed while it was being read", name);
-}
-
-static bool survey_points(const kk_call *call, const char *name, const kk_view *view,
-                          kk_metric metric, kk_surveyed *table) {
-  const double *limits = metric == KK_LATLON ? latlon_limits : finite_limits;
-  table->array = kk_view_array(view);
-  if (!KK_ENGINE(call, survey, limits, table))
-    return false;
-  const kk_survey *found = &table->survey;
-  int64_t row = found->first_nan < found->first_outside ? found->first_nan : found->first_outside;
-  return row == INT64_MAX || refuse_row(call, name, view, row, limits);
-}
-
-// Distances are compared as squares under one scale, which cannot serve both ends of a double's
-// range. Such a mix is nearly always a no-data value among real coordinates.
-static bool check_magnitudes(const kk_call *call, const char *name, const kk_surveyed *table,
-                             const kk_surveyed *other) {
-  const double limit = fmax(1e150, 1e285 * fmin(table->survey.smallest, other->survey.smallest));
-  bool within = true;
-  for (int d = 0; d < KK_MAX_DIMENSIONS; d++)
-    within &= -table->survey.low[d] <= limit && table->survey.high[d] <= limit;
-  kk_surveyed again = *table;
-  return within ||
-         (KK_ENGINE(call, survey, ((const double[]){limit, limit, limit}), &again) &&
-          kk_fail(call->status, KK_INVALID,
-                  "%s row %" PRId64 ": a coordinate is over 1e285 times as large as another, so "
-                  "distances would be lost (is it a no-data value?)",
-                  name, again.survey.first_outside + 1));
-}
-
-static bool check_joint_range(const kk_call *call, const kk_surveyed *points,
-                              const kk_surveyed *queries) {
-  return check_magnitudes(call, "points", points, queries) &&
-         check_magnitudes(call, "queries", queries, points);
-}
-
-static bool survey_values(const kk_call *call, const kk_view *view, kk_surveyed *table) {
-  table->array = kk_view_array(view);
-  return KK_ENGINE(call, survey, finite_limits, table) &&
-         (table->survey.first_outside == INT64_MAX ||
-          kk_fail(call->status, KK_INVALID,
-                  "values row %" PRId64 " is infinite (NaN marks a sample to skip)",
-                  table->survey.first_outside + 1));
-}
 
 static bool create_result(const kk_call *call, kk_dtype dtype, int64_t rows, int64_t columns,
                           const char *label, kk_view *view, kk_array *array) {
@@ -146,72 +28,207 @@ static bool fill_with_real(const kk_call *call, const kk_view *view, double valu
   return kk_view_fill(call, view, element);
 }
 
+static void free_index(kk_buffer *buffer) {
+  kk_runtime_engine(buffer->space)->free_index(buffer->context);
+}
+
+bool kk_index_build(const kk_call *outer, const kk_view *points, kk_metric metric, kk_view *copy,
+                    kk_index *index) {
+  kk_call call = kk_call_on(outer, points->space);
+  kk_dtype dtype = KK_FLOAT32;
+  kk_view plain = {0};
+  *index = (kk_index){0};
+  if (!kk_admit(&call, &dtype, "points", points) ||
+      !kk_check_point_shape(&call, "points", points, metric) ||
+      !kk_view_clone(&call, points, KK_LAYOUT_RIGHT, &plain))
+    return false;
+  *copy = plain;
+  copy->buffer = kk_buffer_borrow(&call, plain.buffer->data, plain.buffer->bytes, "kk.index");
+  if (!copy->buffer) {
+    kk_view_release(&plain);
+    return false;
+  }
+  copy->buffer->lender = plain.buffer;
+  kk_surveyed table;
+  if (!kk_survey_points(&call, "points", copy, metric, &table) ||
+      !kk_check_joint_range(&call, &table, &table) ||
+      (kk_rows_of(copy) > 0 &&
+       !KK_ENGINE(&call, build_index, &table, metric, &copy->buffer->context)))
+    return false;
+  copy->buffer->deleter = copy->buffer->context ? free_index : NULL;
+  *index = (kk_index){table.survey, copy->buffer->context};
+  return true;
+}
+
+static bool survey_indexed(const kk_call *call, const kk_view *points, const kk_index *index,
+                           kk_metric metric, kk_surveyed *table) {
+  if (!index)
+    return kk_survey_points(call, "points", points, metric, table);
+  *table = (kk_surveyed){kk_view_array(points), index->survey};
+  return true;
+}
+
+// Points are their own two ends.
+static bool split_ends(const kk_call *call, const char *name, const kk_view *view,
+                       kk_view ends[2]) {
+  ends[0] = ends[1] = *view;
+  if (view->shape.rank != 3)
+    return true;
+  if (view->shape.extent[1] != 2)
+    return kk_fail(call->status, KK_INVALID,
+                   "%s must have shape [n, d], or [n, 2, d] as segments, not %s", name,
+                   kk_shape_phrase(&view->shape).text);
+  kk_view_select(&ends[0], 1, 0);
+  kk_view_select(&ends[1], 1, 1);
+  return true;
+}
+
+static bool survey_far_ends(const kk_call *call, const char *name, const kk_view *view,
+                            const kk_view *far, kk_metric metric, kk_surveyed *table) {
+  return view->shape.rank != 3 || kk_survey_points(call, name, far, metric, table);
+}
+
+static bool survey_search(const kk_call *call, const kk_nearest_request *request,
+                          kk_segments_job *job) {
+  const kk_view *points = request->points, *queries = request->queries ? request->queries : points;
+  const char *name = points->shape.rank == 3 ? "segments" : "points";
+  const kk_metric metric = request->within.metric;
+  kk_nearest_job *starts = &job->starts;
+  kk_view own[2], asked[2];
+  if (!split_ends(call, name, points, own) || !split_ends(call, "queries", queries, asked) ||
+      !kk_check_point_shape(call, name, own, metric) ||
+      !kk_check_point_shape(call, "queries", asked, metric) ||
+      !kk_check_same_dimension(call, own, asked) ||
+      !(request->index ? survey_indexed(call, own, request->index, metric, &starts->points)
+                       : kk_survey_points(call, name, own, metric, &starts->points)))
+    return false;
+  job->point_ends = starts->points;
+  if (!survey_far_ends(call, name, points, &own[1], metric, &job->point_ends))
+    return false;
+  starts->queries = starts->points;
+  if (request->queries && !kk_survey_points(call, "queries", asked, metric, &starts->queries))
+    return false;
+  job->query_ends = request->queries ? starts->queries : job->point_ends;
+  return (!request->queries ||
+          survey_far_ends(call, "queries", queries, &asked[1], metric, &job->query_ends)) &&
+         kk_check_joint_range(call, &starts->points, &starts->queries) &&
+         kk_check_joint_range(call, &job->point_ends, &job->query_ends);
+}
+
+static bool check_groups(const kk_call *call, const kk_nearest_request *request) {
+  const kk_view *groups = request->groups;
+  if (request->queries)
+    return kk_fail(call->status, KK_INVALID, "groups cannot go with queries, which belong to none");
+  if (groups->shape.rank != 1 || kk_rows_of(groups) != kk_rows_of(request->points))
+    return kk_fail(call->status, KK_INVALID,
+                   "groups must have shape [%" PRId64 "], one for each row, not %s",
+                   kk_rows_of(request->points), kk_shape_phrase(&groups->shape).text);
+  if (kk_memory_of(groups->space) != kk_memory_of(call->space))
+    return kk_fail(call->status, KK_INVALID,
+                   "points are on %s and groups on %s: move one with :to()",
+                   kk_space_names[call->space], kk_space_names[groups->space]);
+  kk_surveyed table = {.survey.first_nan = INT64_MAX};
+  if (kk_dtype_kind(groups->dtype) == KK_KIND_FLOAT && !kk_survey_values(call, groups, &table))
+    return false;
+  return table.survey.first_nan == INT64_MAX ||
+         kk_fail(call->status, KK_INVALID, "groups row %" PRId64 " is NaN",
+                 table.survey.first_nan + 1);
+}
+
+static bool search_segments(const kk_call *call, kk_segments_job *job) {
+  const int64_t count = job->starts.points.array.shape[0];
+  int64_t undefined = INT64_MAX;
+  job->undefined = &undefined;
+  return KK_ENGINE(call, nearest_segments, job) &&
+         (undefined == INT64_MAX ||
+          kk_fail(call->status, KK_INVALID,
+                  "%s row %" PRId64 ": its ends are opposite each other, so no one arc joins them",
+                  undefined < count ? "segments" : "queries",
+                  undefined + 1 - (undefined < count ? 0 : count)));
+}
+
 bool kk_nearest(const kk_call *outer, const kk_nearest_request *request, kk_view *distances,
                 kk_view *indices) {
   const kk_view *points = request->points, *queries = request->queries ? request->queries : points;
-  const kk_metric metric = request->within.metric;
-  const int64_t k = request->within.k;
+  const int64_t k = request->within.k, rows = kk_rows_of(queries);
   kk_call call = kk_call_on(outer, points->space);
   kk_dtype dtype = KK_FLOAT32;
-  kk_nearest_job job = {.queries_are_points = !request->queries, .within = request->within};
-  job.within.k = k ? k : 1;
-  if (!admit(&call, &dtype, "points", points) || !admit(&call, &dtype, "queries", queries) ||
-      !check_point_shape(&call, "points", points, metric) ||
-      !check_point_shape(&call, "queries", queries, metric) ||
-      !check_same_dimension(&call, points, queries) ||
-      !survey_points(&call, "points", points, metric, &job.points))
+  kk_segments_job job = {.starts = {.queries_are_points = !request->queries,
+                                    .within = request->within,
+                                    .index = request->index ? request->index->tree : NULL},
+                         .from_middles = request->from_middles};
+  job.starts.within.k = k ? k : 1;
+  if (!kk_admit(&call, &dtype, "points", points) || !kk_admit(&call, &dtype, "queries", queries) ||
+      !survey_search(&call, request, &job) || (request->groups && !check_groups(&call, request)) ||
+      !create_result(&call, dtype, rows, k, "distances", distances, &job.starts.distances) ||
+      !create_result(&call, KK_INT64, rows, k, "indices", indices, &job.starts.indices))
     return false;
-  job.queries = job.points;
-  if ((request->queries && !survey_points(&call, "queries", queries, metric, &job.queries)) ||
-      !check_joint_range(&call, &job.points, &job.queries))
-    return false;
-
-  *distances = *indices = (kk_view){0};
-  const int64_t rows = rows_of(queries);
-  bool found = create_result(&call, dtype, rows, k, "distances", distances, &job.distances) &&
-               create_result(&call, KK_INT64, rows, k, "indices", indices, &job.indices);
-  if (found && rows > 0 && rows_of(points) > 0)
-    found = KK_ENGINE(&call, nearest, &job);
-  else if (found)
-    found =
-        fill_with_real(&call, distances, INFINITY) && kk_view_fill(&call, indices, (kk_element){0});
-  if (!found) {
-    kk_view_release(distances);
-    kk_view_release(indices);
-  }
-  return found;
+  if (rows == 0 || kk_rows_of(points) == 0)
+    return fill_with_real(&call, distances, INFINITY) &&
+           kk_view_fill(&call, indices, (kk_element){0});
+  if (request->groups)
+    job.groups = kk_view_array(request->groups);
+  const bool plain = !request->groups && points->shape.rank < 3 && queries->shape.rank < 3;
+  return plain ? KK_ENGINE(&call, nearest, &job.starts) : search_segments(&call, &job);
 }
 
 static bool check_value_shape(const kk_call *call, const kk_view *points, const kk_view *values) {
-  if (values->shape.rank == 1 && rows_of(values) == rows_of(points))
+  if (values->shape.rank == 1 && kk_rows_of(values) == kk_rows_of(points))
     return true;
   return kk_fail(call->status, KK_INVALID,
                  "values must have shape [%" PRId64 "], one for each of the points, not %s",
-                 rows_of(points), kk_shape_phrase(&values->shape).text);
+                 kk_rows_of(points), kk_shape_phrase(&values->shape).text);
+}
+
+// Predicts each sample that has a value from the others that do, and leaves the rest NaN.
+static bool predict_those_with_values(const kk_call *call, const kk_shepard_request *request,
+                                      kk_view *result) {
+  const kk_operand values = kk_view_operand(request->values);
+  kk_view has_value = {0}, points = {0}, kept = {0}, predicted = {0}, places = {0};
+  kk_shepard_request among_kept = *request;
+  among_kept.points = &points;
+  among_kept.values = &kept;
+  among_kept.index = NULL;
+  const kk_element not_a_number = {.bits = 0x7ff800007fc00000}; // NaN in either precision
+  const bool done =
+      kk_evaluate(call, &(kk_expression){KK_EQUAL, 2, {values, values}, false}, &has_value) &&
+      kk_filter(call, request->points, &has_value, &points) &&
+      kk_filter(call, request->values, &has_value, &kept) &&
+      kk_shepard(call, &among_kept, &predicted) &&
+      kk_cumulative_sum(call, &has_value, 0, false, &places) &&
+      kk_update(call, &places, KK_MULTIPLY, kk_view_operand(&has_value)) &&
+      kk_take(call, &predicted, &places, &not_a_number, result);
+  kk_view *const temporaries[] = {&has_value, &points, &kept, &predicted, &places};
+  for (size_t i = 0; i < sizeof temporaries / sizeof(kk_view *); i++)
+    kk_view_release(temporaries[i]);
+  return done;
 }
 
 bool kk_shepard(const kk_call *outer, const kk_shepard_request *request, kk_view *result) {
-  const kk_view *points = request->points, *values = request->values, *queries = request->queries;
+  const kk_view *points = request->points, *values = request->values;
+  const kk_view *queries = request->queries ? request->queries : points;
   const kk_metric metric = request->within.metric;
   kk_call call = kk_call_on(outer, points->space);
   kk_dtype dtype = KK_FLOAT32;
-  kk_shepard_job job = {
-      .within = request->within, .power = request->power, .min_points = request->min_points};
-  if (!admit(&call, &dtype, "points", points) || !admit(&call, &dtype, "values", values) ||
-      !admit(&call, &dtype, "queries", queries) ||
-      !check_point_shape(&call, "points", points, metric) ||
-      !check_point_shape(&call, "queries", queries, metric) ||
-      !check_same_dimension(&call, points, queries) || !check_value_shape(&call, points, values) ||
-      !survey_points(&call, "points", points, metric, &job.points) ||
-      !survey_points(&call, "queries", queries, metric, &job.queries) ||
-      !check_joint_range(&call, &job.points, &job.queries) ||
-      !survey_values(&call, values, &job.values) ||
-      !create_result(&call, dtype, rows_of(queries), 0, "interpolated", result, &job.result))
+  kk_shepard_job job = {.within = request->within,
+                        .power = request->power,
+                        .min_points = request->min_points,
+                        .leaves_one_out = !request->queries,
+                        .index = request->index ? request->index->tree : NULL};
+  if (!kk_admit(&call, &dtype, "points", points) || !kk_admit(&call, &dtype, "values", values) ||
+      !kk_admit(&call, &dtype, "queries", queries) ||
+      !kk_check_point_shape(&call, "points", points, metric) ||
+      !kk_check_point_shape(&call, "queries", queries, metric) ||
+      !kk_check_same_dimension(&call, points, queries) ||
+      !check_value_shape(&call, points, values) ||
+      !survey_indexed(&call, points, request->index, metric, &job.points) ||
+      !kk_survey_points(&call, "queries", queries, metric, &job.queries) ||
+      !kk_check_joint_range(&call, &job.points, &job.queries) ||
+      !kk_survey_values(&call, values, &job.values))
     return false;
-
-  bool has_work = rows_of(queries) > 0 && rows_of(points) > job.values.survey.nan_count;
-  if (has_work ? KK_ENGINE(&call, shepard, &job) : fill_with_real(&call, result, NAN))
-    return true;
-  kk_view_release(result);
-  return false;
+  if (job.leaves_one_out && job.values.survey.nan_count > 0)
+    return predict_those_with_values(&call, request, result);
+  const bool has_work = kk_rows_of(queries) > 0 && kk_rows_of(points) > job.values.survey.nan_count;
+  return create_result(&call, dtype, kk_rows_of(queries), 0, "interpolated", result, &job.result) &&
+         (has_work ? KK_ENGINE(&call, shepard, &job) : fill_with_real(&call, result, NAN));
 }

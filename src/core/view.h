@@ -66,7 +66,7 @@ static inline bool kk_view_on_host(const kk_view *view) {
 }
 
 static inline kk_call kk_call_on(const kk_call *call, kk_space space) {
-  return (kk_call){space, call->status, call->cancel, call->stream};
+  return (kk_call){space, call->status, call->watcher, call->stream};
 }
 
 // `what` names the view in the message.

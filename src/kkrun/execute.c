@@ -43,7 +43,7 @@ int kk_execute(lua_State *L, int arguments, int results) {
   return status;
 }
 
-bool kk_report(lua_State *L, const char *program, int status) {
+bool kk_report_outcome(lua_State *L, const char *program, int status) {
   if (status == LUA_OK)
     return true;
   const char *message = lua_tostring(L, -1);

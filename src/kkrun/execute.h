@@ -9,6 +9,6 @@
 int kk_execute(lua_State *L, int arguments, int results);
 
 // Gives whether `status` is LUA_OK; if not, prints and pops the message. `program` may be NULL.
-bool kk_report(lua_State *L, const char *program, int status);
+bool kk_report_outcome(lua_State *L, const char *program, int status);
 
 #endif

@@ -1,4 +1,5 @@
 // kkrun: lua5.4, with the module at hand and flags for its settings. It adds no API of its own.
+#include "core/progress.h"
 #include "kkrun/command_line.h"
 #include "kkrun/execute.h"
 #include "kkrun/own_module.h"
@@ -14,7 +15,7 @@ static const char *program = "kkrun";
 
 // Runs what a load has left on the stack, with no arguments.
 static bool run_loaded(lua_State *L, int status) {
-  return kk_report(L, program, status == LUA_OK ? kk_execute(L, 0, 0) : status);
+  return kk_report_outcome(L, program, status == LUA_OK ? kk_execute(L, 0, 0) : status);
 }
 
 static bool run_string(lua_State *L, const char *code, const char *chunk_name) {
@@ -93,7 +94,7 @@ static bool require_into_global(lua_State *L, const char *text) {
   const char *global = lua_pushlstring(L, text, length);
   lua_getglobal(L, "require");
   lua_pushstring(L, text[length] ? text + length + 1 : text);
-  const bool loaded = kk_report(L, program, kk_execute(L, 1, 1));
+  const bool loaded = kk_report_outcome(L, program, kk_execute(L, 1, 1));
   if (loaded)
     lua_setglobal(L, global);
   lua_pop(L, 1);
@@ -112,7 +113,7 @@ static bool run_action(lua_State *L, kk_action action) {
 // The arguments come from `arg`, which LUA_INIT or -e may have changed.
 static bool run_script(lua_State *L, const kk_command_line *line) {
   const char *path = line->script_is_stdin ? NULL : line->words[line->script];
-  if (!kk_report(L, program, luaL_loadfile(L, path)))
+  if (!kk_report_outcome(L, program, luaL_loadfile(L, path)))
     return false;
   if (lua_getglobal(L, "arg") != LUA_TTABLE)
     luaL_error(L, "'arg' is not a table");
@@ -121,7 +122,7 @@ static bool run_script(lua_State *L, const kk_command_line *line) {
   for (int i = 1; i <= count; i++)
     lua_rawgeti(L, table, i);
   lua_remove(L, table);
-  return kk_report(L, program, kk_execute(L, count, 0));
+  return kk_report_outcome(L, program, kk_execute(L, count, 0));
 }
 
 static bool run_code(lua_State *L, const kk_command_line *line) {
@@ -160,6 +161,8 @@ static int run(lua_State *L) {
     lua_pushboolean(L, true);
     lua_setfield(L, LUA_REGISTRYINDEX, "LUA_NOENV");
   }
+  lua_pushboolean(L, true);
+  lua_setfield(L, LUA_REGISTRYINDEX, KK_WANTS_PROGRESS);
   luaL_openlibs(L);
   kk_prefer_own_module(L);
   set_arg(L, line);
@@ -187,7 +190,8 @@ static bool run_in_new_state(kk_command_line *line) {
   }
   lua_pushcfunction(L, run);
   lua_pushlightuserdata(L, line);
-  const bool succeeded = kk_report(L, program, lua_pcall(L, 1, 1, 0)) && lua_toboolean(L, -1);
+  const bool succeeded =
+      kk_report_outcome(L, program, lua_pcall(L, 1, 1, 0)) && lua_toboolean(L, -1);
   lua_close(L);
   return succeeded;
 }

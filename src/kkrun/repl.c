@@ -112,14 +112,14 @@ static void print_results(lua_State *L) {
   lua_insert(L, 1);
   if (lua_pcall(L, count, 0, 0) != LUA_OK) {
     lua_pushfstring(L, "error calling 'print' (%s)", lua_tostring(L, -1));
-    kk_report(L, NULL, LUA_ERRRUN);
+    kk_report_outcome(L, NULL, LUA_ERRRUN);
   }
 }
 
 void kk_run_repl(lua_State *L) {
   open_editor();
   for (int status = read_chunk(L); status != END_OF_INPUT; status = read_chunk(L))
-    if (kk_report(L, NULL, status) && kk_report(L, NULL, kk_execute(L, 0, LUA_MULTRET)))
+    if (kk_report_outcome(L, NULL, status) && kk_report_outcome(L, NULL, kk_execute(L, 0, LUA_MULTRET)))
       print_results(L);
   lua_settop(L, 0);
   puts("");

@@ -41,7 +41,7 @@ kk_bytes kk_read_file(int folder, const char *name) {
 
 // To a regular file, a short write means that the disk is full.
 bool kk_write_all(int file, const void *data, size_t size) {
-  errno = EFBIG;
-  return (size_t)lseek(file, 0, SEEK_CUR) + size <= kk_file_size_limit() &&
-         write(file, data, size) == (ssize_t)size;
+  const bool allowed = (size_t)lseek(file, 0, SEEK_CUR) + size <= kk_file_size_limit();
+  errno = allowed ? ENOSPC : EFBIG;
+  return allowed && write(file, data, size) == (ssize_t)size;
 }

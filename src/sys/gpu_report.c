@@ -10,13 +10,12 @@ enum { MULTIPROCESSORS = 16, PCI_BUS = 33, PCI_DEVICE = 34, PCI_DOMAIN = 50 };
 // Each row holds from its architecture up to the row before. The cores are a multiprocessor's
 // single-precision lanes, which is how NVIDIA counts them.
 static const struct {
-  int architecture;
   const char *family;
-  int cores;
+  int architecture, cores;
 } families[] = {
-    {130, "unknown", 128}, {100, "Blackwell", 128}, {90, "Hopper", 128},  {89, "Ada", 128},
-    {86, "Ampere", 128},   {80, "Ampere", 64},      {75, "Turing", 64},   {70, "Volta", 64},
-    {61, "Pascal", 128},   {60, "Pascal", 64},      {50, "Maxwell", 128}, {0, "Kepler", 192},
+    {"unknown", 130, 128}, {"Blackwell", 100, 128}, {"Hopper", 90, 128},  {"Ada", 89, 128},
+    {"Ampere", 86, 128},   {"Ampere", 80, 64},      {"Turing", 75, 64},   {"Volta", 70, 64},
+    {"Pascal", 61, 128},   {"Pascal", 60, 64},      {"Maxwell", 50, 128}, {"Kepler", 0, 192},
 };
 
 typedef struct {
@@ -45,8 +44,7 @@ bool kk_nvml_present(kk_status *status) {
       {NULL, NULL},
   };
   static kk_library library;
-  return kk_library_require(&library, "libnvidia-ml.so.1", symbols, status) ||
-         kk_fail(status, KK_FAILED, "cannot load libnvidia-ml.so.1: install libnvidia-ml1");
+  return kk_package_require(&library, "libnvidia-ml.so.1", "libnvidia-ml1", symbols, status);
 }
 
 // By bus id, since NVML numbers GPUs in its own order and ignores CUDA_VISIBLE_DEVICES.

@@ -43,6 +43,16 @@ bool kk_library_require(kk_library *library, const char *file, const kk_symbol *
   return library->open;
 }
 
+static bool advise(kk_status *status, const char *advice, const char *more) {
+  const kk_status cause = *status;
+  return kk_fail(status, KK_FAILED, "%.800s; %s%s", cause.message, advice, more);
+}
+
+bool kk_package_require(kk_library *library, const char *file, const char *package,
+                        const kk_symbol *symbols, kk_status *status) {
+  return kk_library_require(library, file, symbols, status) || advise(status, "install ", package);
+}
+
 const char *kk_toolkit_folder(void) {
   const char *home = getenv("CUDA_HOME");
   return home && home[0] ? home : "/usr/local/cuda";
@@ -54,9 +64,9 @@ bool kk_toolkit_require(kk_library *library, const char *file, const kk_symbol *
     return true;
   char path[PATH_MAX];
   snprintf(path, sizeof path, "%s/lib64/%s", kk_toolkit_folder(), file);
-  return kk_library_require(library, path, symbols, status) ||
-         kk_fail(status, KK_FAILED, "cannot load %s: install the CUDA toolkit, or set CUDA_HOME",
-                 file);
+  kk_status elsewhere;
+  return kk_library_require(library, path, symbols, &elsewhere) ||
+         advise(status, "install the CUDA toolkit, or set CUDA_HOME", "");
 }
 
 bool kk_plugin_open(const char *file, const kk_symbol *symbols, kk_status *status) {

@@ -19,6 +19,10 @@ typedef struct {
 bool kk_library_require(kk_library *library, const char *file, const kk_symbol *symbols,
                         kk_status *status);
 
+// The same, with a message that names the Debian package.
+bool kk_package_require(kk_library *library, const char *file, const char *package,
+                        const kk_symbol *symbols, kk_status *status);
+
 // The same for a library of the CUDA toolkit, which is also looked for in kk_toolkit_folder().
 bool kk_toolkit_require(kk_library *library, const char *file, const kk_symbol *symbols,
                         kk_status *status);

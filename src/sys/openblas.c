@@ -2,8 +2,13 @@
 #include "sys/library.h"
 
 #include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
 enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112 };
+// With room for the heap that the C library gives a thread.
+enum { BUFFER_BYTES = 200 << 20 };
 
 static struct {
   int (*threads)(void);
@@ -36,13 +41,40 @@ bool kk_openblas_present(kk_status *status) {
       {NULL, NULL},
   };
   static kk_library library;
-  return kk_library_require(&library, "libopenblas.so.0", symbols, status) ||
-         kk_fail(status, KK_FAILED, "cannot load libopenblas.so.0: install libopenblas0");
+  if (library.open)
+    return true;
+  // As it loads, OpenBLAS starts a thread for each CPU that it sees, and raises SIGINT if it
+  // cannot.
+  cpu_set_t all[8], one[8] = {0};
+  const bool narrows = sched_getaffinity(0, sizeof all, all) == 0;
+  CPU_SET_S(sched_getcpu(), sizeof one, one);
+  if (narrows)
+    sched_setaffinity(0, sizeof one, one);
+  const bool loaded =
+      kk_package_require(&library, "libopenblas.so.0", "libopenblas0", symbols, status);
+  if (narrows)
+    sched_setaffinity(0, sizeof all, all);
+  return loaded;
+}
+
+// OpenBLAS maps a buffer for each thread that calls it at once, and tries for ever if it cannot.
+static bool has_address_space(int threads, kk_status *status) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+    return true;
+  const size_t bytes = (size_t)threads * BUFFER_BYTES;
+  void *trial = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (trial == MAP_FAILED)
+    return kk_fail(status, KK_NO_MEMORY,
+                   "out of memory: OpenBLAS needs %s of address space (see ulimit -v)",
+                   kk_bytes_phrase((double)bytes).text);
+  munmap(trial, bytes);
+  return true;
 }
 
 // The setting is the whole process's, so a host that uses OpenBLAS too gets its own back.
-bool kk_openblas_enter(kk_status *status) {
-  if (!kk_openblas_present(status))
+bool kk_openblas_enter(int threads, kk_status *status) {
+  if (!kk_openblas_present(status) || !has_address_space(threads, status))
     return false;
   pthread_mutex_lock(&lock);
   if (callers++ == 0) {

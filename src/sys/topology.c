@@ -28,8 +28,7 @@ bool kk_hwloc_present(kk_status *status) {
       {NULL, NULL},
   };
   static kk_library library;
-  return kk_library_require(&library, "libhwloc.so.15", symbols, status) ||
-         kk_fail(status, KK_FAILED, "cannot load libhwloc.so.15: install libhwloc15");
+  return kk_package_require(&library, "libhwloc.so.15", "libhwloc15", symbols, status);
 }
 
 static hwloc_obj_t first_of(hwloc_topology_t machine, hwloc_obj_type_t type) {

@@ -1,0 +1,83 @@
+-- From a CSV of wells' surface and bottom-hole positions to each one's nearest wells, in feet.
+local command_line = dofile((arg[0]:gsub("[^/]*$", "command_line.lua")))
+local kk = require "kokkos"
+
+local USAGE = [[
+usage: kkrun well_spacing.lua FILE.csv [flags]
+
+Each well is the arc from its surface to its bottom hole. Columns are found by their names, unless given.
+
+  --id COLUMN
+  --surface-lat COLUMN
+  --surface-lon COLUMN
+  --bottom-lat COLUMN    a well with no bottom hole is taken to be vertical
+  --bottom-lon COLUMN
+  --k N                  how many neighbours (default: 3)
+  --measure NAME         closest (default), or midpoint: from this well's middle
+  --wellbore-digits N    wells whose ids share their first N digits are sidetracks, and not each
+                         other's neighbours (default: 10, as in API numbers; 0 for none)
+  --out FILE             (default: spacing.csv)
+]] .. command_line.CSV_FLAGS
+
+local COLUMNS = {
+  { "id", "^api", "^uwi", "^id$", "well.?id", "^well" },
+  { "surface-lat", "^su?r?f.*lat", "^shl?.?lat", "^top.*lat", "lat.*surf" },
+  { "surface-lon", "^su?r?f.*lon", "^shl?.?lon", "^top.*lon", "lon.*surf" },
+  { "bottom-lat", "^bot.*lat", "^bhl?.?lat", "lat.*bot" },
+  { "bottom-lon", "^bot.*lon", "^bhl?.?lon", "lon.*bot" },
+}
+
+---@param path string
+---@param flags table<string, string>
+---@return string[] ids, kokkos.View segments
+local function read_wells(path, flags)
+  local names, wanted, types = command_line.names(path, flags), {}, {}
+  for i, column in ipairs(COLUMNS) do
+    wanted[i] = command_line.column(names, flags, column[1], { table.unpack(column, 2) })
+    types[wanted[i]] = i == 1 and "string" or "float64"
+  end
+  local columns = command_line.read_csv(path, flags, wanted, types)
+  local surface = kk.columns { columns[wanted[2]], columns[wanted[3]] }
+  local bottom = kk.columns { columns[wanted[4]], columns[wanted[5]] }
+  local placed, vertical = kk.logical_not(kk.isnan(surface):any { dim = 2 }), kk.isnan(bottom):any { dim = 2 }
+  print(("%d wells; %d have no surface position and are left out; %d have no bottom hole"):format(#placed, #placed - placed:sum(), (vertical & placed):sum()))
+  bottom = kk.where(vertical:reshape { #vertical, 1 }, surface, bottom)
+  return kk.filter(columns[wanted[1]], placed), kk.filter(kk.segments(surface, bottom), placed)
+end
+
+-- An id that is not a long enough number is a wellbore of its own.
+---@param ids string[]
+---@param digits integer
+---@return (string|integer)[]
+local function wellbores_of(ids, digits)
+  local wellbores = {}
+  for row, id in ipairs(ids) do
+    local number = id:find "%D" and id:gsub("[- ]", "") or id
+    wellbores[row] = digits > 0 and #number >= digits and not number:find "%D" and number:sub(1, digits) or row
+  end
+  return wellbores
+end
+
+command_line.run(function()
+  local path, flags = command_line.parse(USAGE)
+  local ids, wells = read_wells(path, flags)
+  local k = command_line.number(flags, "k") or 3
+  local feet, neighbours = kk.nearest(wells, {
+    metric = "latlon",
+    units = "ft",
+    k = k,
+    measure = flags.measure,
+    groups = wellbores_of(ids, command_line.number(flags, "wellbore-digits") or 10),
+  })
+  feet = kk.where(kk.eq(neighbours, 0), 0 / 0, kk.floor(feet * 100 + 0.5) / 100)
+  local columns, names = { id = ids }, { "id" }
+  for rank = 1, math.floor(k) do
+    local name, distance = "neighbour_" .. rank, "distance_ft_" .. rank
+    columns[name] = kk.take(ids, neighbours:subview(kk.ALL, rank), { missing = "" })
+    columns[distance] = feet:subview(kk.ALL, rank)
+    table.move({ name, distance }, 1, 2, #names + 1, names)
+  end
+  local out = flags.out or "spacing.csv"
+  kk.write_csv(out, columns, names)
+  print(("Wrote %s; the median distance to the nearest well is %.1f ft"):format(out, columns.distance_ft_1:quantile(0.5, { skipnan = true })))
+end)

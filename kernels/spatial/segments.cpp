@@ -1,0 +1,277 @@
+// kk.nearest among segments, or among points that have groups. Segments are sorted by their
+// middles, four to a leaf, under a tree of boxes like the one in tree.hpp.
+#include "arrays/elements.hpp"
+#include "entries.hpp"
+#include "spatial/nearest_set.hpp"
+#include "spatial/segment_geometry.hpp"
+
+namespace kk {
+namespace detail {
+
+constexpr int64_t items_in_leaf = 4;
+
+struct Item {
+  Segment segment;
+  uint64_t group;
+  uint32_t row;
+};
+
+// A node knows its lowest row and whether it is all of one group, so that a search can pass over
+// any number of ties, or of the query's own kind, in one step.
+struct Node {
+  Box<3> box;
+  uint64_t group;
+  uint32_t first_row; // no_row if it is empty
+  bool mixed;
+
+  KK_KERNEL Node operator+(const Node &other) const {
+    if (first_row == no_row || other.first_row == no_row)
+      return first_row == no_row ? other : *this;
+    return {box + other.box, group, lesser(first_row, other.first_row),
+            mixed || other.mixed || group != other.group};
+  }
+};
+
+KK_KERNEL double gap_between(const Box<3> &a, const Box<3> &b) {
+  double sum = 0;
+  KK_UNROLL
+  for (int d = 0; d < 3; d++)
+    sum += square(
+        greater(0.0, greater(a.side[d].low - b.side[d].high, b.side[d].low - a.side[d].high)));
+  return sum;
+}
+
+template <class Geometry> KK_KERNEL Box<3> box_of(const Segment &s) {
+  const double margin = Geometry::bulge(s);
+  return {{{lesser(s.a.x, s.b.x) - margin, greater(s.a.x, s.b.x) + margin},
+           {lesser(s.a.y, s.b.y) - margin, greater(s.a.y, s.b.y) + margin},
+           {lesser(s.a.z, s.b.z) - margin, greater(s.a.z, s.b.z) + margin}}};
+}
+
+// Equal values give equal bits. Without groups, each row is one of its own.
+KK_KERNEL uint64_t group_of(const kk_array &groups, uint32_t row) {
+  if (!groups.data)
+    return row;
+  if (groups.dtype != KK_FLOAT64 && groups.dtype != KK_FLOAT32)
+    return load<uint64_t>(groups.data, groups.dtype, row * groups.stride[0]);
+  const double value = load<double>(groups.data, groups.dtype, row * groups.stride[0]) + 0.0;
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+template <class Geometry> struct Source {
+  Geometry geometry;
+  Table starts, ends;
+
+  KK_KERNEL Segment at(int64_t row) const {
+    return {geometry.place(starts, row), geometry.place(ends, row)};
+  }
+};
+
+// Gives no items, and sets `undefined`, if a row is no segment.
+template <class Geometry>
+Scratch<Item> sort_items(const Call &call, Source<Geometry> source, kk_array groups,
+                         int64_t *undefined) {
+  const int64_t count = source.starts.rows;
+  Scratch<Vector> middles(call, count, "kk.segments.middles");
+  const FirstFault fault(call);
+  Vector *middle = middles.data();
+  int64_t *first_undefined = fault.place();
+  const auto find_middle = KK_LAMBDA(int64_t row) {
+    const Segment segment = source.at(row);
+    middle[row] = Geometry::middle(segment);
+    if (Geometry::is_undefined(segment))
+      atomic_min(first_undefined, row);
+  };
+  for_each(call, "kk.segments.middles", count, 4096, find_middle);
+  if ((*undefined = fault.read()) != INT64_MAX)
+    return {};
+
+  const double no_limits[] = {infinity, infinity, infinity};
+  kk_surveyed surveyed{{middle, KK_FLOAT64, 2, {count, 3}, {3, 1}}, {}};
+  surveyed.survey = survey_table(call, Table::of(surveyed.array), no_limits);
+  const bool planar = surveyed.survey.low[2] == surveyed.survey.high[2];
+  Scratch<uint32_t> rows;
+  if (planar)
+    rows = order_points(call, Flat<2>{1}, surveyed).rows;
+  else
+    rows = order_points(call, Flat<3>{1}, surveyed).rows;
+  Scratch<Item> items(call, count, "kk.segments.items");
+  Item *item = items.data();
+  const uint32_t *row = rows.data();
+  const auto fill_item = KK_LAMBDA(int64_t i) {
+    if (i + prefetch_distance < count)
+      source.starts.prefetch(row[i + prefetch_distance]);
+    item[i] = {source.at(row[i]), group_of(groups, row[i]), row[i]};
+  };
+  for_each(call, "kk.segments.items", count, 4096, fill_item);
+  return items;
+}
+
+template <class Geometry> struct SegmentSearch {
+  Geometry geometry;
+  const Item *items, *queries;
+  const Node *nodes;
+  int64_t count;
+  uint32_t first_leaf;
+  bool among_themselves, from_middles;
+  int64_t k, kept, first, batch;
+  double radius, key_limit;
+  Neighbour *heaps;
+  Output distances;
+  int64_t *indices;
+  Stop stop;
+
+  struct Seeker {
+    Item item;
+    Box<3> box;
+    Heap heap;
+  };
+
+  // The best that the node could offer.
+  KK_KERNEL Neighbour promise_of(uint32_t index, const Seeker &seeker) const {
+    const Node &node = nodes[index];
+    const bool own_kind = among_themselves && !node.mixed && node.group == seeker.item.group;
+    return {own_kind || node.first_row == no_row ? infinity : gap_between(node.box, seeker.box),
+            node.first_row};
+  }
+
+  KK_KERNEL void scan(int64_t leaf, Seeker &seeker) const {
+    const int64_t end = lesser(count, (leaf + 1) * items_in_leaf);
+    KK_NO_UNROLL
+    for (int64_t i = leaf * items_in_leaf; i < end; i++) {
+      const Item &other = items[i];
+      const double gap = gap_between(box_of<Geometry>(other.segment), seeker.box);
+      if ((among_themselves && other.group == seeker.item.group) ||
+          !seeker.heap.would_take({gap, other.row}))
+        continue;
+      const Segment &own = seeker.item.segment;
+      const bool both_points = own.a == own.b && other.segment.a == other.segment.b;
+      // Never under the gap, so that rounding cannot make the answer depend on the tree.
+      seeker.heap.offer(both_points ? gap : greater(gap, geometry.key(own, other.segment)),
+                        other.row);
+    }
+  }
+
+  // `pending` has a bit for each level, set while the sibling at that level is still to be
+  // searched.
+  KK_KERNEL void search(Seeker &seeker) const {
+    uint32_t node = 1, pending = 0;
+    for (uint32_t rounds = 1; rounds % 64 != 0 || !stop.requested(); rounds++) {
+      bool open = seeker.heap.would_take(promise_of(node, seeker));
+      while (open && node < first_leaf) {
+        const Neighbour left = promise_of(2 * node, seeker),
+                        right = promise_of(2 * node + 1, seeker);
+        const bool go_right = right < left;
+        open = seeker.heap.would_take(go_right ? right : left);
+        node = 2 * node + uint32_t{go_right};
+        pending = pending << 1 | uint32_t{seeker.heap.would_take(go_right ? left : right)};
+      }
+      if (open)
+        scan(node - first_leaf, seeker);
+      if (pending == 0)
+        return;
+      const int levels = lowest_bit(pending);
+      node = (node >> levels) ^ 1;
+      pending = (pending >> levels) ^ 1;
+    }
+  }
+
+  KK_KERNEL void operator()(int64_t i) const {
+    Seeker seeker{queries[first + i], {}, {}};
+    Segment &segment = seeker.item.segment;
+    if (from_middles)
+      segment.a = segment.b = Geometry::middle(segment);
+    seeker.box = box_of<Geometry>(segment);
+    seeker.heap.clear(on_gpu ? Ranking{heaps + i, batch, kept} : Ranking{heaps + i * kept, 1, kept},
+                      key_limit);
+    search(seeker);
+    const Ranking ranking = seeker.heap.sort(stop);
+    for (int64_t rank = 0, out = seeker.item.row * k; rank < k; rank++, out++) {
+      const bool vacant = rank >= kept || ranking[rank].row == no_row;
+      const double distance = vacant ? infinity : geometry.distance(ranking[rank].key);
+      const bool counts = !vacant && distance <= radius;
+      distances.set(out, counts ? distance : infinity);
+      indices[out] = counts ? int64_t{ranking[rank].row} + 1 : 0;
+    }
+  }
+};
+
+template <class Geometry>
+Scratch<Node> build_nodes(const Call &call, const Item *items, int64_t count, uint32_t first_leaf) {
+  Scratch<Node> nodes(call, 2 * int64_t{first_leaf}, "kk.segments.nodes");
+  Node *leaves = nodes.data() + first_leaf;
+  const auto describe_leaf = KK_LAMBDA(int64_t leaf) {
+    Node node{Box<3>::empty(), 0, no_row, false};
+    for (int64_t i = leaf * items_in_leaf; i < lesser(count, (leaf + 1) * items_in_leaf); i++)
+      node = node + Node{box_of<Geometry>(items[i].segment), items[i].group, items[i].row, false};
+    leaves[leaf] = node;
+  };
+  for_each(call, "kk.segments.leaves", first_leaf, 2048, describe_leaf);
+  sum_upward(call, nodes.data(), first_leaf);
+  return nodes;
+}
+
+template <class Geometry>
+void search_segments(const Call &call, Geometry geometry, const kk_segments_job &job) {
+  const kk_nearest_job &own = job.starts;
+  const Source<Geometry> points{geometry, Table::of(own.points.array),
+                                Table::of(job.point_ends.array)};
+  const Source<Geometry> asked{geometry, Table::of(own.queries.array),
+                               Table::of(job.query_ends.array)};
+  const int64_t count = points.starts.rows, query_count = asked.starts.rows;
+  const auto items = sort_items(call, points, job.groups, job.undefined);
+  if (!items.data())
+    return;
+  const auto queries =
+      own.queries_are_points ? Scratch<Item>() : sort_items(call, asked, {}, job.undefined);
+  if (*job.undefined != INT64_MAX) {
+    *job.undefined += count;
+    return;
+  }
+  const uint32_t first_leaf = leaves_for(count, items_in_leaf);
+  const auto nodes = build_nodes<Geometry>(call, items.data(), count, first_leaf);
+  const int64_t kept = lesser(own.within.k, count), batch = heaps_at_once(query_count, kept);
+  const Scratch<Neighbour> heaps(call, batch * kept, "kk.segments.heaps");
+  for (int64_t first = 0; first < query_count; first += batch) {
+    const SegmentSearch<Geometry> search{geometry,
+                                         items.data(),
+                                         own.queries_are_points ? items.data() : queries.data(),
+                                         nodes.data(),
+                                         count,
+                                         first_leaf,
+                                         own.queries_are_points,
+                                         job.from_middles,
+                                         own.within.k,
+                                         kept,
+                                         first,
+                                         batch,
+                                         own.within.radius,
+                                         geometry.key_limit(own.within.radius),
+                                         heaps.data(),
+                                         Output::of(own.distances),
+                                         static_cast<int64_t *>(own.indices.data),
+                                         Stop(call)};
+    const int64_t size = lesser(batch, query_count - first);
+    const Call part = kk_call_for_part(&call, first, size, query_count);
+    for_each(part, "kk.segments.nearest", size, divide_up(512, kept), search);
+    finish(part);
+  }
+}
+
+} // namespace detail
+
+void nearest_segments(const Call &call, const kk_segments_job *job) {
+  const kk_nearest_job &own = job->starts;
+  const double largest =
+      greater(greater(largest_in(own.points.survey), largest_in(job->point_ends.survey)),
+              greater(largest_in(own.queries.survey), largest_in(job->query_ends.survey)));
+  if (own.within.metric == KK_LATLON)
+    detail::search_segments(call, Arcs{own.within.sphere_radius}, *job);
+  else
+    detail::search_segments(
+        call, StraightSegments{scale_to(largest, 250), own.points.array.shape[1] < 3}, *job);
+}
+
+} // namespace kk

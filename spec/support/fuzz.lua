@@ -1,0 +1,60 @@
+-- Feeds the file readers damaged files. scripts/fuzz runs it under sanitizers.
+--
+-- usage: lua5.4 fuzz.lua FOLDER SECONDS SEED
+local kk = require "kokkos"
+local tables = require "spec.support.tables"
+
+local path, seconds = arg[1] .. "/input", tonumber(arg[2])
+math.randomseed(math.tointeger(arg[3]))
+kk.default_space "serial"
+
+local SCRAPS = { '"', '""', ",", ";", "\t", " ", "\n", "\r", "\0", "-", "+", ".", "e", "0", "1,234", "9e999", "\239\187\191", "\226\136\146", "sep=;\n", "#", "\255", "(", ")", "'", "<f2", ">i8", "True", "99999999999999999999", "{", "}" }
+local OPTIONS = { {}, {}, { header = false }, { header = true, decimal = "," }, { separator = " " }, { separator = "\t" }, { types = "string" }, { types = "float64", missing = { "x", 1 } }, { skip = 3 }, { encoding = "latin1" }, { encoding = "UTF-16" }, { names = { "a", "b" } }, { columns = { 2, "ROW" } } }
+
+local function pick(list)
+  return list[math.random(#list)]
+end
+
+local function write(text)
+  local file <close> = assert(io.open(path, "wb"))
+  assert(file:write(text))
+end
+
+local function damage(text)
+  for _ = 1, math.random(6) do
+    local at, scrap = math.random(0, math.random(2) == 1 and #text or math.min(#text, 130)), pick(SCRAPS)
+    scrap = pick { scrap, scrap, scrap:rep(math.random(300)), string.char(math.random(0, 255)), "" }
+    text = text:sub(1, at) .. scrap .. text:sub(at + 1 + pick { 0, #scrap, #scrap, math.random(20), #text })
+  end
+  return text
+end
+
+local function fuzz_csv()
+  local text, columns = tables.random(math.random(40), pick { ",", ";" })
+  write(text)
+  tables.check(columns, kk.read_csv(path))
+  write(damage(math.random(4) == 1 and text:gsub(",", "\t") or text))
+  return pcall(kk.read_csv, path, pick(OPTIONS))
+end
+
+local function saved(value)
+  kk.save(path, value)
+  local file <close> = assert(io.open(path, "rb"))
+  return file:read "a"
+end
+
+local view = kk.arange(1, 24):reshape { 2, 3, 4 }
+local arrays = { saved(view), saved(view:astype("float32"):transpose()), saved(1.5), saved { a = view, b = 2 } }
+
+local function fuzz_npy()
+  write(damage(pick(arrays)))
+  return pcall(kk.load, path)
+end
+
+local started, runs, accepted = os.time(), 0, 0
+while os.time() - started < seconds do
+  runs, accepted = runs + 1, accepted + (pick { fuzz_csv, fuzz_npy }() and 1 or 0)
+end
+collectgarbage()
+assert(kk.memory().used == view.size * 8, "a reader leaked a view")
+print(("%d damaged files: %d read, and the rest refused"):format(runs, accepted))

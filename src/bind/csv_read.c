@@ -1,0 +1,386 @@
+// kk.read_csv: its options, its columns' names, and the columns of text.
+#include "bind/arguments.h"
+#include "bind/functions.h"
+#include "bind/handle.h"
+#include "core/copy.h"
+#include "core/progress.h"
+#include "io/csv_layout.h"
+#include "io/csv_numbers.h"
+#include "sys/input.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// NAMES has every column's. CHOSEN has the places of those wanted, in the order wanted.
+enum { PATH = 1, OPTIONS, READER, NAMES, CHOSEN, COLUMNS };
+enum { BYTES_IN_A_LIST_ITEM = 16 };
+
+typedef struct {
+  const char *path, *encoding;
+  kk_csv_rules rules;
+  kk_csv_layout layout;
+  kk_csv_source source;
+  kk_csv_column *columns;
+  kk_csv_field *fields;
+  const char *next; // row, within the window
+  int64_t first_row, rows;
+  int moving; // the column
+  kk_view *moved;
+} reader;
+
+static void release(void *object) {
+  reader *self = object;
+  for (int i = 0; self->columns && i < self->source.text.width; i++)
+    kk_view_release(&self->columns[i].values);
+  kk_csv_source_close(&self->source);
+  free(self->columns);
+  free(self->fields);
+  free(self);
+}
+
+static void check(kk_frame *frame, const reader *self, bool succeeded) {
+  kk_check(frame, succeeded || kk_blame_file(self->path, &frame->status));
+}
+
+static void read_missing(const kk_frame *frame, kk_csv_rules *rules) {
+  lua_State *L = frame->L;
+  const int given = kk_option(frame, OPTIONS, "missing");
+  const bool listed = given && lua_istable(L, given);
+  const lua_Unsigned count = listed ? kk_check_list(frame, given, "missing") : given != 0;
+  if (count > KK_MOST_MISSING)
+    kk_raise(frame, "missing may list up to %d values", KK_MOST_MISSING);
+  luaL_checkstack(L, KK_MOST_MISSING + LUA_MINSTACK, NULL);
+  for (int i = 1; i <= (int)count; i++) {
+    if (listed)
+      lua_rawgeti(L, given, i);
+    if (lua_type(L, -1) == LUA_TNUMBER)
+      rules->missing_value[rules->missing_values++] = lua_tonumber(L, -1);
+    else
+      kk_csv_add_missing(rules, kk_check_text(frame, -1, "each of missing"));
+  }
+}
+
+// What it pushes must stay, since the reader points into it.
+static void read_options(const kk_frame *frame, reader *self) {
+  const int encoding = kk_option(frame, OPTIONS, "encoding"),
+            skip = kk_option(frame, OPTIONS, "skip");
+  const int names = kk_option(frame, OPTIONS, "names");
+  self->encoding = encoding ? kk_check_text(frame, encoding, "encoding") : NULL;
+  self->rules.decimal = kk_decimal_option(frame, OPTIONS);
+  self->layout.separator = kk_separator_option(frame, OPTIONS);
+  self->layout.skip = skip ? kk_check_integer(frame, skip, "skip", 0, LUA_MAXINTEGER) : -1;
+  if (kk_option(frame, OPTIONS, "header"))
+    self->layout.header =
+        kk_flag_option(frame, OPTIONS, "header", true) ? KK_HEADER_PRESENT : KK_HEADER_ABSENT;
+  else
+    self->layout.header = names ? KK_HEADER_ABSENT : KK_HEADER_EXPECTED;
+  if (names && (!lua_istable(frame->L, names) ||
+                kk_check_list(frame, names, "names") - 1 >= KK_MOST_COLUMNS))
+    kk_refuse(frame, names, "names", "a list with one for each column");
+  self->layout.width = names ? (int)lua_rawlen(frame->L, names) : 0;
+  read_missing(frame, &self->rules);
+}
+
+static bool run_open(const kk_call *call, void *arguments) {
+  reader *self = arguments;
+  return ((self->source.file >= 0 ||
+           kk_csv_source_open(call, self->path, self->encoding, &self->source)) &&
+          kk_csv_find_layout(call, &self->source, &self->rules, self->layout, &self->next)) ||
+         kk_blame_file(self->path, call->status);
+}
+
+// Reads into `fields`. False at the end of the file.
+static bool read_row(kk_frame *frame, reader *self) {
+  kk_csv_source *source = &self->source;
+  for (;; self->next = source->window) {
+    const char *start = kk_csv_skip_empty_rows(&source->text, self->next, source->text.end);
+    int count = 0;
+    if (start == source->text.end && source->text.ends_file)
+      return false;
+    self->next = start;
+    const kk_csv_outcome outcome =
+        start == source->text.end
+            ? KK_CSV_NEEDS_MORE
+            : kk_csv_read_row(&source->text, &self->next, self->fields, &count);
+    if (outcome == KK_CSV_READ)
+      return true;
+    const int64_t offset =
+        kk_csv_offset_of(source, outcome == KK_CSV_UNCLOSED ? self->next : start);
+    check(frame, self,
+          outcome == KK_CSV_NEEDS_MORE
+              ? kk_csv_source_move(&frame->call, source, offset)
+              : kk_csv_refuse_row(source, outcome, offset, count, &frame->status));
+  }
+}
+
+static void push_field(const kk_frame *frame, const reader *self, const kk_csv_field *field) {
+  if (!kk_is_utf8(field->text, field->size))
+    kk_raise(
+        frame,
+        "%.300s: line %lld is not UTF-8: pass its encoding, such as encoding = \"windows-1252\"",
+        self->path,
+        (long long)kk_csv_line_at(&self->source, kk_csv_offset_of(&self->source, field->text)));
+  if (!field->has_doubled_quotes) {
+    lua_pushlstring(frame->L, field->text, field->size);
+    return;
+  }
+  luaL_Buffer text;
+  char *out = luaL_buffinitsize(frame->L, &text, field->size);
+  luaL_pushresultsize(&text, kk_csv_unquote(field, out));
+}
+
+// A column with no name has its number for one.
+static void read_names(kk_frame *frame, reader *self) {
+  lua_State *L = frame->L;
+  const int given = kk_option(frame, OPTIONS, "names");
+  const bool has_header = self->layout.header != KK_HEADER_ABSENT && read_row(frame, self);
+  self->first_row = kk_csv_offset_of(&self->source, self->next);
+  for (int i = 1; i <= self->source.text.width; i++) {
+    if (given) {
+      lua_rawgeti(L, given, i);
+      kk_check_text(frame, -1, "each of names");
+    } else if (has_header && self->fields[i - 1].size > 0) {
+      push_field(frame, self, &self->fields[i - 1]);
+    } else {
+      lua_pushinteger(L, i);
+    }
+    lua_rawseti(L, NAMES, i);
+  }
+}
+
+static bool are_alike(lua_State *L, int first, int second) {
+  if (lua_type(L, first) != LUA_TSTRING || lua_type(L, second) != LUA_TSTRING ||
+      lua_rawlen(L, first) != lua_rawlen(L, second))
+    return false;
+  const char *a = lua_tostring(L, first), *b = lua_tostring(L, second);
+  while (*a && (*a == *b || ((*a | 0x20) == (*b | 0x20) && (unsigned)((*a | 0x20) - 'a') < 26)))
+    a++, b++;
+  return !*a;
+}
+
+static _Noreturn void refuse_name(const kk_frame *frame, const reader *self, int name,
+                                  const char *problem) {
+  lua_State *L = frame->L;
+  char names[500] = "";
+  for (int i = 1; i <= self->source.text.width && strlen(names) < sizeof names - 1; i++) {
+    lua_rawgeti(L, NAMES, i);
+    snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i > 1 ? ", " : "",
+             lua_tostring(L, -1));
+    lua_pop(L, 1);
+  }
+  kk_raise(frame, "%.300s: %s %s (the columns are %s)", self->path, problem,
+           kk_value_phrase(L, name).text, names);
+}
+
+// By its number, its name, or else its name in another letter case. Gives its place, from 1.
+static int find_column(const kk_frame *frame, const reader *self, int name) {
+  lua_State *L = frame->L;
+  const int width = self->source.text.width;
+  int place = 0, matches = 0;
+  name = lua_absindex(L, name);
+  if (lua_isinteger(L, name) && lua_tointeger(L, name) >= 1 && lua_tointeger(L, name) <= width)
+    return (int)lua_tointeger(L, name);
+  for (int loosely = 0; loosely < 2 && !matches; loosely++)
+    for (int i = 1; i <= width; i++, lua_pop(L, 1)) {
+      lua_rawgeti(L, NAMES, i);
+      if (loosely ? are_alike(L, name, -1) : lua_rawequal(L, name, -1))
+        place = i, matches++;
+    }
+  if (matches != 1)
+    refuse_name(frame, self, name, matches ? "several columns are called" : "there is no column");
+  return place;
+}
+
+static void choose_columns(const kk_frame *frame, reader *self) {
+  lua_State *L = frame->L;
+  const int given = kk_option(frame, OPTIONS, "columns");
+  if (given && !lua_istable(L, given))
+    kk_refuse(frame, given, "columns", "a list of names or numbers");
+  const lua_Integer count =
+      given ? (lua_Integer)kk_check_list(frame, given, "columns") : self->source.text.width;
+  for (lua_Integer i = 1, top = lua_gettop(L); i <= count; i++, lua_settop(L, (int)top)) {
+    const int place = given ? (lua_rawgeti(L, given, i), find_column(frame, self, -1)) : (int)i;
+    kk_csv_column *column = &self->columns[place - 1];
+    if (column->type != KK_COLUMN_UNWANTED)
+      continue;
+    lua_rawgeti(L, NAMES, place);
+    const int name = lua_gettop(L);
+    lua_pushvalue(L, name);
+    if (lua_rawget(L, COLUMNS) != LUA_TNIL)
+      refuse_name(frame, self, name, "names= or columns= must tell apart the columns called");
+    // Until the column takes this place, it keeps the name's text alive.
+    lua_pushvalue(L, name);
+    column->name = luaL_tolstring(L, name, NULL);
+    column->type = KK_COLUMN_UNKNOWN;
+    lua_rawset(L, COLUMNS);
+    lua_pushinteger(L, place);
+    lua_rawseti(L, CHOSEN, (lua_Integer)lua_rawlen(L, CHOSEN) + 1);
+  }
+}
+
+static void set_type(const kk_frame *frame, kk_csv_column *column) {
+  static const char *const names[] = {"float64", "string", NULL};
+  const bool is_text = kk_check_choice(frame, -1, "a type", names);
+  if (column->type != KK_COLUMN_UNWANTED)
+    column->type = is_text ? KK_COLUMN_TEXT : KK_COLUMN_NUMBERS;
+}
+
+static void choose_types(const kk_frame *frame, reader *self) {
+  lua_State *L = frame->L;
+  const int given = kk_option(frame, OPTIONS, "types");
+  if (given && lua_istable(L, given))
+    for (lua_pushnil(L); lua_next(L, given); lua_pop(L, 1))
+      set_type(frame, &self->columns[find_column(frame, self, -2) - 1]);
+  for (int i = 0; given && !lua_istable(L, given) && i < self->source.text.width; i++)
+    set_type(frame, &self->columns[i]);
+}
+
+static bool run_numbers(const kk_call *call, void *arguments) {
+  reader *self = arguments;
+  return kk_csv_read_numbers(call, &self->source, &self->rules, self->first_row, self->columns,
+                             &self->rows) ||
+         kk_blame_file(self->path, call->status);
+}
+
+// Copies a column if it is for another memory, or if most of the room made for it went unused.
+static bool run_move(const kk_call *call, void *arguments) {
+  reader *self = arguments;
+  kk_view *values = &self->columns[self->moving].values;
+  const bool is_roomy = values->buffer->bytes / 2 > kk_view_bytes(values) + 4096;
+  if (!(is_roomy ? kk_view_clone : kk_view_dense)(call, values, KK_LAYOUT_RIGHT, self->moved))
+    return false;
+  kk_view_release(values);
+  return true;
+}
+
+static void store_column(lua_State *L, int column) {
+  lua_rawgeti(L, NAMES, column + 1);
+  lua_insert(L, -2);
+  lua_rawset(L, COLUMNS);
+}
+
+static void store_numbers(kk_frame *frame, reader *self, kk_space space) {
+  const kk_space reading = frame->call.space;
+  for (self->moving = 0; self->moving < self->source.text.width; self->moving++) {
+    if (self->columns[self->moving].type != KK_COLUMN_NUMBERS)
+      continue;
+    frame->call.space = space = space == KK_SPACE_COUNT ? kk_start_default_space(frame) : space;
+    self->moved = kk_push_result(frame);
+    kk_run(frame, run_move, self);
+    store_column(frame->L, self->moving);
+  }
+  frame->call.space = reading;
+}
+
+static void store_texts(kk_frame *frame, reader *self) {
+  lua_State *L = frame->L;
+  const int width = self->source.text.width, first_list = lua_gettop(L) + 1;
+  int count = 0;
+  for (int i = 0; i < width; i++)
+    count += self->columns[i].type == KK_COLUMN_TEXT;
+  if (count == 0)
+    return;
+  if (self->rows > INT_MAX)
+    kk_raise(frame, "%lld rows are too many for lists of strings", (long long)self->rows);
+  kk_reserve(frame, (double)count * (double)self->rows * BYTES_IN_A_LIST_ITEM);
+  luaL_checkstack(L, count + LUA_MINSTACK, NULL);
+  for (int i = 0; i < count; i++)
+    lua_createtable(L, (int)self->rows, 0);
+  kk_progress_begin();
+  self->source.text.end = NULL;
+  check(frame, self, kk_csv_source_move(&frame->call, &self->source, self->first_row));
+  self->next = self->source.window;
+  int64_t rows = 0;
+  while (read_row(frame, self) && ++rows <= self->rows)
+    for (int i = 0, list = first_list; i < width; i++)
+      if (self->columns[i].type == KK_COLUMN_TEXT) {
+        push_field(frame, self, &self->fields[i]);
+        lua_rawseti(L, list++, rows);
+      }
+  kk_progress_end();
+  if (rows != self->rows)
+    kk_raise(frame, "%.300s: the file changed while it was being read", self->path);
+  for (int i = width - 1; i >= 0; i--)
+    if (self->columns[i].type == KK_COLUMN_TEXT)
+      store_column(L, i);
+}
+
+// columns.zinc finds Zinc, if that is the only such name.
+static int index_loosely(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  lua_settop(L, 2);
+  lua_pushnil(L);
+  int matches = 0;
+  for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1))
+    if (are_alike(L, 2, -2) && matches++ == 0)
+      lua_copy(L, -1, 3);
+  return matches == 1;
+}
+
+static int push_results(lua_State *L) {
+  for (lua_Integer i = (lua_Integer)lua_rawlen(L, CHOSEN); i > 0; i--, lua_pop(L, 1)) {
+    lua_rawgeti(L, CHOSEN, i);
+    lua_rawgeti(L, NAMES, lua_tointeger(L, -1));
+    lua_rawseti(L, CHOSEN, i);
+  }
+  lua_createtable(L, 0, 1);
+  lua_pushcfunction(L, index_loosely);
+  lua_setfield(L, -2, "__index");
+  lua_setmetatable(L, COLUMNS);
+  lua_pushvalue(L, COLUMNS);
+  lua_pushvalue(L, CHOSEN);
+  return 2;
+}
+
+static int read_csv(lua_State *L) {
+  static const char *const options[] = {"separator", "header",  "names",   "columns",
+                                        "types",     "missing", "decimal", "encoding",
+                                        "skip",      "space",   NULL};
+  kk_frame frame;
+  kk_begin(&frame, L, "kk.read_csv", OPTIONS);
+  const char *path = kk_check_text(&frame, PATH, "the path");
+  kk_check_options(&frame, OPTIONS, options);
+  void **place = kk_push_resource(&frame, &kk_csv_reader_type);
+  lua_toclose(L, READER);
+  reader *self = *place = calloc(1, sizeof *self);
+  if (!self)
+    kk_raise(&frame, "out of memory");
+  self->path = path;
+  self->source.file = -1;
+  while (lua_gettop(L) < COLUMNS)
+    lua_newtable(L);
+  read_options(&frame, self);
+  luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
+  const kk_space space = kk_space_option(&frame, OPTIONS, KK_SPACE_COUNT);
+  frame.call.space =
+      (space == KK_SPACE_COUNT ? kk_chosen_space(&frame, KK_OPENMP) : space) == KK_SERIAL
+          ? KK_SERIAL
+          : KK_OPENMP;
+  if (!kk_run(&frame, run_open, self))
+    return kk_push_cannot_open(&frame);
+  const size_t width = (size_t)self->source.text.width;
+  if (width == 0)
+    kk_raise(&frame, "%.300s: the file is empty", path);
+  self->columns = calloc(width, sizeof *self->columns);
+  self->fields = calloc(width, sizeof *self->fields);
+  if (!self->columns || !self->fields)
+    kk_raise(&frame, "out of memory");
+  read_names(&frame, self);
+  choose_columns(&frame, self);
+  choose_types(&frame, self);
+  if (lua_rawlen(L, CHOSEN) == 0) {
+    lua_pushvalue(L, COLUMNS);
+    lua_pushvalue(L, NAMES);
+    return 2;
+  }
+  kk_run(&frame, run_numbers, self);
+  store_numbers(&frame, self, space);
+  store_texts(&frame, self);
+  return push_results(L);
+}
+
+const kk_resource_type kk_csv_reader_type = {
+    .name = "kokkos.csv_reader", .noun = "CSV reader", .release = release};
+
+const luaL_Reg kk_csv_read_functions[] = {{"read_csv", read_csv}, {NULL, NULL}};

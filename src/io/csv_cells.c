@@ -1,0 +1,130 @@
+#include "io/csv_cells.h"
+
+#include "io/numerals.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LONGEST_CELL = 1100 };
+
+static bool is_digit(char c) { return (unsigned)(c - '0') < 10; }
+
+static const char *skip_digits(const char *text, const char *end) {
+  while (text < end && is_digit(*text))
+    text++;
+  return text;
+}
+
+const char *kk_csv_read_number(const kk_csv_rules *rules, const char *text, const char *end,
+                               char separator, double *value, kk_cell *cell) {
+  const char *digits = text + (*text == '-'), *mark = skip_digits(digits, end);
+  const bool marked = mark < end && *mark != separator && (*mark == '.' || *mark == ',');
+  if ((!marked && mark == digits) || (marked && rules->decimal && *mark != rules->decimal))
+    return NULL;
+  const char *stop = kk_read_numeral(text, end, marked ? *mark : '\0', value);
+  if (!stop || isinf(*value))
+    return NULL;
+  if (marked) {
+    const bool may_group = stop - mark == 4 && mark > digits && mark - digits <= 3 &&
+                           *digits != '0' && skip_digits(mark + 1, stop) == stop;
+    *cell = may_group ? (*mark == '.' ? KK_CELL_POINT_OR_THOUSANDS : KK_CELL_COMMA_OR_THOUSANDS)
+                      : (*mark == '.' ? KK_CELL_POINT : KK_CELL_COMMA);
+  } else {
+    const bool padded = *text == '0' && stop > text + 1 && (mark > text + 1 || is_digit(text[2]));
+    *cell = padded || (stop == mark && fabs(*value) >= 0x1p53) ? KK_CELL_CODE : KK_CELL_WHOLE;
+  }
+  for (int i = 0; i < rules->missing_values; i++)
+    if (*value == rules->missing_value[i]) {
+      *value = NAN;
+      *cell = KK_CELL_MISSING;
+    }
+  return stop;
+}
+
+// `word` is in lower case. Not strcasecmp, which depends on the locale.
+static bool spells(const char *text, size_t size, const char *word) {
+  size_t i = 0;
+  while (i < size && word[i] &&
+         (text[i] >= 'A' && text[i] <= 'Z' ? text[i] | 0x20 : text[i]) == word[i])
+    i++;
+  return i == size && !word[i];
+}
+
+static bool is_missing(const kk_csv_rules *rules, const char *text, size_t size) {
+  static const char *const usual[] = {"",     "na",   "n/a", "#n/a", "<na>", "nan", "-nan",
+                                      "null", "none", "\\n", "-",    "--",   ".",   "?"};
+  for (size_t i = 0; size <= 4 && i < sizeof usual / sizeof *usual; i++)
+    if (spells(text, size, usual[i]))
+      return true;
+  for (int i = 0; i < rules->missing_texts; i++)
+    if (strlen(rules->missing_text[i]) == size && memcmp(rules->missing_text[i], text, size) == 0)
+      return true;
+  return false;
+}
+
+// Takes out the marks of 1,234,567.8, and gives the mark; or 0 if the digits are not grouped so.
+static char ungroup(char *digits, char **end) {
+  char *first = (char *)skip_digits(digits, *end), *from = first, *to = first;
+  const char mark = (char)(first < *end ? *first : 0);
+  if (first == digits || first - digits > 3 || *digits == '0' ||
+      (mark != ',' && mark != '.' && mark != ' '))
+    return 0;
+  for (; from < *end && *from == mark; from += 4, to += 3) {
+    if (skip_digits(from + 1, *end) != from + 4)
+      return 0;
+    memmove(to, from + 1, 3);
+  }
+  memmove(to, from, (size_t)(*end - from));
+  *end -= from - to;
+  return mark;
+}
+
+static kk_cell read_odd_number(const kk_csv_rules *rules, const char *text, size_t size,
+                               double *value) {
+  static const char minus_sign[] = "\u2212";
+  char copy[LONGEST_CELL + 1] = "-";
+  const size_t sign =
+      size >= 3 && memcmp(text, minus_sign, 3) == 0 ? 3 : *text == '+' || *text == '-';
+  char *digits = copy + 1, *start = sign && *text != '+' ? copy : digits,
+       *end = digits + size - sign;
+  kk_cell cell = KK_CELL_TEXT;
+  memcpy(digits, text + sign, size - sign);
+  if (spells(digits, size - sign, "inf") || spells(digits, size - sign, "infinity")) {
+    *value = start == copy ? -INFINITY : INFINITY;
+    return KK_CELL_WHOLE;
+  }
+  if (end == digits || *digits == '-')
+    return KK_CELL_TEXT;
+  if (kk_csv_read_number(rules, start, end, '\0', value, &cell) == end)
+    return cell;
+  const char grouping = ungroup(digits, &end);
+  if (!grouping || grouping == rules->decimal || (grouping == ' ' && !rules->decimal) ||
+      kk_csv_read_number(rules, start, end, grouping, value, &cell) != end)
+    return KK_CELL_TEXT;
+  // Thousands' commas tell that the decimal mark is a point, and the other way round.
+  return cell > KK_CELL_COMMA_OR_THOUSANDS ? cell : grouping == ',' ? KK_CELL_POINT : KK_CELL_COMMA;
+}
+
+kk_cell kk_csv_read_cell(const kk_csv_rules *rules, const kk_csv_field *field, double *value) {
+  const char *text = field->text;
+  size_t size = field->size;
+  for (; size > 0 && *text == ' '; size--)
+    text++;
+  while (size > 0 && text[size - 1] == ' ')
+    size--;
+  *value = NAN;
+  if (is_missing(rules, text, size))
+    return KK_CELL_MISSING;
+  const bool may_be_number = is_digit(*text) || (*text && strchr("+-.,iI\xe2", *text));
+  return may_be_number && size < LONGEST_CELL ? read_odd_number(rules, text, size, value)
+                                              : KK_CELL_TEXT;
+}
+
+void kk_csv_add_missing(kk_csv_rules *rules, const char *text) {
+  double value = NAN;
+  const kk_csv_field field = {.text = text, .size = strlen(text)};
+  if (kk_csv_read_cell(&(kk_csv_rules){.decimal = rules->decimal}, &field, &value) <
+      KK_CELL_MISSING)
+    rules->missing_value[rules->missing_values++] = value;
+  rules->missing_text[rules->missing_texts++] = text;
+}

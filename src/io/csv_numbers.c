@@ -1,0 +1,279 @@
+// Each window is cut into chunks at line endings, on the guess that no quoted field holds them, and
+// each chunk writes its rows where they would go if every line were one. A pass in order then reads
+// again any chunk that did not begin where the last one ended, and closes the gaps.
+#include "io/csv_numbers.h"
+
+#include "core/array_engine.h"
+#include "core/copy.h"
+#include "core/lines.h"
+#include "core/runtime.h"
+#include "sys/input.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_CHUNKS = 128, MOST_TALLIES = 1 << 18, NUMBERS_TO_ONE_SLIP = 9 };
+#ifndef KK_CSV_CHUNK_BYTES
+#define KK_CSV_CHUNK_BYTES (64 << 10)
+#endif
+
+typedef struct {
+  int64_t count[KK_CELL_KINDS], first[KK_CELL_KINDS]; // the second is an offset in the file
+} tally;
+
+typedef struct {
+  const char *begin, *limit; // its rows are those that start between these
+  int64_t first_row;
+  tally *tallies;
+
+  const char *end, *fault;
+  int64_t rows;
+  kk_csv_outcome outcome;
+  int fields;
+} chunk;
+
+typedef struct {
+  kk_csv_source *source;
+  const kk_csv_rules *rules;
+  double **targets; // NULL for a column that is passed over
+  tally *totals;
+  chunk *chunks;
+  int most_chunks;
+  int64_t rows, capacity;
+} table;
+
+static kk_csv_outcome read_cell(const table *in, const kk_csv_text *text, const char **next,
+                                bool *ends_row, double *value, kk_cell *cell) {
+  const char *stop = kk_csv_read_number(in->rules, *next, text->end, text->separator, value, cell);
+  stop += stop && *stop == '\r';
+  if (stop && (*stop == '\n' || (*stop == text->separator && *stop != ' '))) {
+    *ends_row = *stop == '\n';
+    *next = stop + 1;
+    return KK_CSV_READ;
+  }
+  kk_csv_field field;
+  const kk_csv_outcome outcome = kk_csv_read_field(text, next, &field);
+  if (outcome == KK_CSV_READ) {
+    *ends_row = field.ends_row;
+    *cell = kk_csv_read_cell(in->rules, &field, value);
+  }
+  return outcome;
+}
+
+static kk_csv_outcome read_row(const table *in, const kk_csv_text *text, chunk *part,
+                               const char **next) {
+  kk_csv_field field = {0};
+  int column = 0;
+  for (; column < text->width && !field.ends_row; column++) {
+    const char *start = *next;
+    double value = 0;
+    kk_cell cell = KK_CELL_TEXT;
+    const kk_csv_outcome outcome = in->targets[column]
+                                       ? read_cell(in, text, next, &field.ends_row, &value, &cell)
+                                       : kk_csv_read_field(text, next, &field);
+    if (outcome != KK_CSV_READ)
+      return outcome;
+    if (part->tallies[column].count[cell]++ == 0)
+      part->tallies[column].first[cell] = kk_csv_offset_of(in->source, start);
+    // The pages of a column of text are never touched.
+    if (cell != KK_CELL_TEXT)
+      in->targets[column][part->first_row + part->rows] = value;
+  }
+  part->fields = column;
+  if (!field.ends_row)
+    return kk_csv_read_row(text, next, NULL, &part->fields);
+  return column == text->width ? KK_CSV_READ : KK_CSV_RAGGED;
+}
+
+static void read_chunk(const void *context, int64_t index) {
+  const table *in = context;
+  const kk_csv_text text = in->source->text;
+  chunk part = in->chunks[index];
+  memset(part.tallies, 0, (size_t)text.width * sizeof *part.tallies);
+  part.outcome = KK_CSV_READ;
+  part.end = part.begin;
+  for (part.rows = 0; (part.end = kk_csv_skip_empty_rows(&text, part.end, part.limit)) < part.limit;
+       part.rows++) {
+    const char *next = part.end;
+    if ((part.outcome = read_row(in, &text, &part, &next)) != KK_CSV_READ) {
+      part.fault = part.outcome == KK_CSV_RAGGED ? part.end : next;
+      break;
+    }
+    part.end = next;
+  }
+  in->chunks[index] = part;
+}
+
+// Gives the number of chunks, or 0 and a status.
+static int cut_window(const kk_call *call, table *in) {
+  const char *text = in->source->window;
+  const int64_t size = in->source->text.end - text;
+  kk_buffer buffer = {.data = (void *)text};
+  const kk_view bytes = {&buffer, 0, call->space, KK_UINT8, KK_LAYOUT_RIGHT, {1, {size}}, {1}};
+  kk_view endings = {0};
+  int64_t lines = 0;
+  buffer.references = 1;
+  if (!kk_lines_of_view(call, &bytes, &lines, &endings))
+    return 0;
+  const int64_t *after = (const int64_t *)kk_view_data(&endings),
+                wanted = size / KK_CSV_CHUNK_BYTES + 1;
+  const int count = (int)(wanted < in->most_chunks ? wanted : in->most_chunks);
+  for (int i = 0; i < count; i++) {
+    const int64_t first = lines * i / count, beyond = lines * (i + 1) / count;
+    in->chunks[i] = (chunk){.begin = text + (first ? after[first - 1] : 0),
+                            .limit = text + (beyond ? after[beyond - 1] : 0),
+                            .first_row = in->rows + first,
+                            .tallies = in->totals + (ptrdiff_t)(i + 1) * in->source->text.width};
+  }
+  kk_view_release(&endings);
+  if (in->rows + lines <= in->capacity)
+    return count;
+  return kk_fail(call->status, KK_INVALID, "the file changed while it was being read");
+}
+
+static void keep_chunk(table *in, const chunk *part) {
+  for (int column = 0; column < in->source->text.width; column++) {
+    double *values = in->targets[column];
+    tally *total = &in->totals[column];
+    if (values && part->first_row != in->rows)
+      memmove(values + in->rows, values + part->first_row, (size_t)part->rows * sizeof *values);
+    for (int cell = 0; values && cell < KK_CELL_KINDS; cell++) {
+      total->first[cell] =
+          total->count[cell] ? total->first[cell] : part->tallies[column].first[cell];
+      total->count[cell] += part->tallies[column].count[cell];
+    }
+  }
+  in->rows += part->rows;
+}
+
+// Moves `*offset` past the rows that it has read.
+static bool read_window(const kk_call *call, table *in, int64_t *offset) {
+  const int count = cut_window(call, in);
+  if (!count || !KK_ENGINE(call, arrays->run_tasks, "kk.read_csv.parse", count, read_chunk, in))
+    return false;
+  const char *next = in->source->window;
+  for (int i = 0; i < count; i++) {
+    chunk *part = &in->chunks[i];
+    if (part->begin != next) {
+      part->begin = next;
+      read_chunk(in, i);
+    }
+    keep_chunk(in, part);
+    next = part->end;
+    if (part->outcome == KK_CSV_NEEDS_MORE)
+      break;
+    if (part->outcome != KK_CSV_READ)
+      return kk_csv_refuse_row(in->source, part->outcome, kk_csv_offset_of(in->source, part->fault),
+                               part->fields, call->status);
+  }
+  *offset = kk_csv_offset_of(in->source, next);
+  return true;
+}
+
+static bool read_windows(const kk_call *call, table *in, int64_t offset) {
+  const kk_call quiet = {.space = call->space, .status = call->status};
+  in->source->text.end = NULL;
+  while (offset < in->source->size)
+    if (!kk_csv_source_move(call, in->source, offset) || !read_window(&quiet, in, &offset))
+      return false;
+  return true;
+}
+
+static bool refuse_cell(const table *in, int64_t offset, const char *name, const char *advice,
+                        kk_status *status) {
+  return kk_fail(status, KK_INVALID, "line %" PRId64 ": column '%.100s' has %s, %s",
+                 kk_csv_line_at(in->source, offset), name, kk_csv_field_at(in->source, offset).text,
+                 advice);
+}
+
+// A few words among many numbers are likelier slips than a column of text.
+static bool settle_type(const table *in, const tally *cells, kk_csv_column *column,
+                        kk_status *status) {
+  const int64_t texts = cells->count[KK_CELL_TEXT];
+  const int64_t numbers = in->rows - texts - cells->count[KK_CELL_MISSING];
+  if (column->type == KK_COLUMN_UNKNOWN &&
+      (cells->count[KK_CELL_CODE] || numbers < NUMBERS_TO_ONE_SLIP * texts))
+    column->type = KK_COLUMN_TEXT;
+  if (column->type == KK_COLUMN_TEXT)
+    return true;
+  column->type = KK_COLUMN_NUMBERS;
+  return !texts ||
+         refuse_cell(
+             in, cells->first[KK_CELL_TEXT], column->name,
+             "which is not a number: list it in missing=, or give the column \"string\" in types=",
+             status);
+}
+
+// With no decimal mark given, the numbers must agree on one, and leave no doubt that it is one.
+static bool check_decimal_marks(const table *in, const kk_csv_column *columns, kk_status *status) {
+  const char separator = in->source->text.separator;
+  int where[KK_CELL_KINDS] = {0};
+  for (int column = in->source->text.width - 1; column >= 0; column--)
+    for (int cell = 0; columns[column].type == KK_COLUMN_NUMBERS && cell < KK_CELL_KINDS; cell++)
+      where[cell] = in->totals[column].count[cell] ? column + 1 : where[cell];
+  const kk_cell comma = where[KK_CELL_COMMA] ? KK_CELL_COMMA : KK_CELL_COMMA_OR_THOUSANDS;
+  const bool has_points = where[KK_CELL_POINT] || where[KK_CELL_POINT_OR_THOUSANDS];
+  kk_cell doubt = KK_CELL_KINDS;
+  if (where[comma] && (comma != KK_CELL_COMMA || has_points || separator == ','))
+    doubt = comma;
+  else if (separator == ';' && has_points && !where[KK_CELL_POINT])
+    doubt = KK_CELL_POINT_OR_THOUSANDS;
+  return doubt == KK_CELL_KINDS ||
+         refuse_cell(
+             in, in->totals[where[doubt] - 1].first[doubt], columns[where[doubt] - 1].name,
+             "and the file leaves its decimal mark in doubt: pass decimal = \".\" or \",\", or "
+             "give the column \"string\" in types=",
+             status);
+}
+
+static bool make_columns(const kk_call *call, table *in, kk_csv_column *columns) {
+  const kk_view_plan plan = {KK_FLOAT64, {1, {in->capacity}}, KK_LAYOUT_RIGHT, ""};
+  for (int i = 0; i < in->source->text.width; i++) {
+    kk_view_release(&columns[i].values);
+    if (columns[i].type != KK_COLUMN_UNKNOWN && columns[i].type != KK_COLUMN_NUMBERS)
+      continue;
+    kk_view_plan named = plan;
+    named.label = columns[i].name;
+    if (!kk_view_create_uninitialized(call, &named, &columns[i].values))
+      return false;
+    in->targets[i] = (double *)kk_view_data(&columns[i].values);
+  }
+  return true;
+}
+
+static bool settle_columns(const table *in, kk_csv_column *columns, kk_status *status) {
+  for (int i = 0; i < in->source->text.width; i++) {
+    if (in->targets[i] && !settle_type(in, &in->totals[i], &columns[i], status))
+      return false;
+    columns[i].values.shape.extent[0] = in->rows;
+    if (columns[i].type != KK_COLUMN_NUMBERS)
+      kk_view_release(&columns[i].values);
+  }
+  return in->rules->decimal || check_decimal_marks(in, columns, status);
+}
+
+bool kk_csv_read_numbers(const kk_call *call, kk_csv_source *source, const kk_csv_rules *rules,
+                         int64_t offset, kk_csv_column *columns, int64_t *rows) {
+  const size_t width = (size_t)source->text.width;
+  chunk chunks[MOST_CHUNKS];
+  table in = {.source = source,
+              .rules = rules,
+              .chunks = chunks,
+              .most_chunks =
+                  width * MOST_CHUNKS > MOST_TALLIES ? (int)(MOST_TALLIES / width) : MOST_CHUNKS};
+  in.targets = calloc(width, sizeof *in.targets);
+  in.totals = calloc(width * (size_t)(in.most_chunks + 1), sizeof *in.totals);
+  const kk_call counting = kk_call_for_part(call, 0, 1, 10),
+                parsing = kk_call_for_part(call, 1, 9, 10);
+  bool read = in.targets && in.totals
+                  ? kk_count_lines_at(&counting, source->file, source->size, &in.capacity)
+                  : kk_fail(call->status, KK_NO_MEMORY, "out of memory");
+  in.capacity++;
+  read = read && make_columns(call, &in, columns) && read_windows(&parsing, &in, offset) &&
+         settle_columns(&in, columns, call->status);
+  free(in.targets);
+  free(in.totals);
+  *rows = in.rows;
+  return read;
+}
