@@ -18,7 +18,10 @@ for i = 1, 8 do
 end
 kk.write_csv("%s", columns)
 """
-KINDS = (("every digit", 6_900_000, "v"), ("three decimals", 16_000_000, "kk.floor(v * 1000) / 1000"))
+KINDS = (
+    ("every digit", 6_900_000, "v"),
+    ("three decimals", 16_000_000, "kk.floor(v * 1000) / 1000"),
+)
 
 
 def csv(ours: Ours, _: Peers) -> Iterator[Row]:

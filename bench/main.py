@@ -15,7 +15,8 @@ from peers import Peers
 from region_jobs import regions
 
 JOBS = {
-    job.__name__: job for job in (*BUILT_IN, kernels, first_call, arrays, linear_algebra, regions, csv, wells)
+    job.__name__: job
+    for job in (*BUILT_IN, kernels, first_call, arrays, linear_algebra, regions, csv, wells)
 }
 LAYOUT = "{:<48}{:>11}  {:<16}{:>11}{:>9}{:>7}{:>6}  {}"
 

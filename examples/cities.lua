@@ -48,10 +48,17 @@ end
 ---@param places kokkos.View
 local function map_elevations(cities, places)
   local grid = kk.grid { lat = { -90, 90 }, lon = { -180, 180 }, cell = 0.25 }
-  local title = ("Elevation on a %d x %d grid, from 12 cities within %d km"):format(grid.rows, grid.cols, REACH_KM)
+  local title = ("Elevation on a %d x %d grid, from 12 cities within %d km"):format(
+    grid.rows,
+    grid.cols,
+    REACH_KM
+  )
   local options = { metric = "latlon", units = "km", k = 12, radius = REACH_KM }
   local map = timed(title, kk.shepard, places, cities[ELEVATION], grid, options)
-  local highest = grid:points()[map:argmax { skipnan = true }] or fail "no city has an elevation"
+  local highest = grid:points()[map:argmax { skipnan = true }]
+  if not highest then
+    return fail "no city has an elevation"
+  end
   print(("  highest cell: %.1f m, at %.3f, %.3f"):format(map:max { skipnan = true }, highest[1], highest[2]))
   local style = { colormap = "terrain", min = 0, max = 3000, legend = "Elevation of nearby cities (m)" }
   timed("Write " .. picture, kk.write_png, picture, map, style)
@@ -63,7 +70,13 @@ local cities = timed("Read the cities", kk.read_csv, path, {
   header = false,
   missing = UNKNOWN_ELEVATION,
   columns = { NAME, LATITUDE, LONGITUDE, COUNTRY, ELEVATION },
-  types = { [NAME] = "string", [COUNTRY] = "string", [LATITUDE] = "float64", [LONGITUDE] = "float64", [ELEVATION] = "float64" },
+  types = {
+    [NAME] = "string",
+    [COUNTRY] = "string",
+    [LATITUDE] = "float64",
+    [LONGITUDE] = "float64",
+    [ELEVATION] = "float64",
+  },
 })
 local places = kk.columns { cities[LATITUDE], cities[LONGITUDE] }
 if #places < 2 then

@@ -41,7 +41,8 @@ end
 ---@param name string
 ---@return number?
 function command_line.number(flags, name)
-  return flags[name] and (tonumber(flags[name]) or error(("--%s must be a number, not '%s'"):format(name, flags[name]), 0))
+  return flags[name]
+    and (tonumber(flags[name]) or error(("--%s must be a number, not '%s'"):format(name, flags[name]), 0))
 end
 
 command_line.CSV_FLAGS = [[
@@ -93,7 +94,8 @@ function command_line.column(names, flags, flag, patterns)
       end
     end
   end
-  return flags[flag] or error(("name a column with --%s: the file has %s"):format(flag, table.concat(names, ", ")), 0)
+  return flags[flag]
+    or error(("name a column with --%s: the file has %s"):format(flag, table.concat(names, ", ")), 0)
 end
 
 ---@param main function

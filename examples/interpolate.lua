@@ -29,14 +29,22 @@ local function read_samples(path, flags)
   local has_x = pcall(command_line.column, names, flags, "x", { "^x$", "^easting" })
   local latlon = flags.lat ~= nil or not has_x and pcall(command_line.column, names, flags, "lat", { "^lat" })
   local wanted = {
-    latlon and command_line.column(names, flags, "lat", { "^lat$", "^latitude" }) or command_line.column(names, flags, "x", { "^x$", "^easting" }),
-    latlon and command_line.column(names, flags, "lon", { "^long?$", "^lng$", "^longitude" }) or command_line.column(names, flags, "y", { "^y$", "^northing" }),
+    latlon and command_line.column(names, flags, "lat", { "^lat$", "^latitude" })
+      or command_line.column(names, flags, "x", { "^x$", "^easting" }),
+    latlon and command_line.column(names, flags, "lon", { "^long?$", "^lng$", "^longitude" })
+      or command_line.column(names, flags, "y", { "^y$", "^northing" }),
     command_line.column(names, flags, "value", {}),
   }
   local columns = command_line.read_csv(path, flags, wanted, "float64")
   local first, second, values = columns[wanted[1]], columns[wanted[2]], columns[wanted[3]]
   local whole = kk.logical_not(kk.isnan(first) | kk.isnan(second) | kk.isnan(values))
-  print(("%d samples of %s; %d rows lack a position or a value"):format(whole:sum(), wanted[3], #whole - whole:sum()))
+  print(
+    ("%d samples of %s; %d rows lack a position or a value"):format(
+      whole:sum(),
+      wanted[3],
+      #whole - whole:sum()
+    )
+  )
   assert(whole:sum() >= 2, "two samples or more are needed")
   return kk.filter(kk.columns { first, second }, whole), kk.filter(values, whole), latlon
 end
@@ -77,7 +85,12 @@ local function grid_around(points, latlon, flags)
   end
   local epsg = command_line.number(flags, "epsg")
   if latlon then
-    return kk.grid { lat = bounds(1, 90 // cell * cell), lon = bounds(2, 360 // cell * cell), cell = cell, epsg = epsg }
+    return kk.grid {
+      lat = bounds(1, 90 // cell * cell),
+      lon = bounds(2, 360 // cell * cell),
+      cell = cell,
+      epsg = epsg,
+    }
   end
   return kk.grid { x = bounds(1, math.huge), y = bounds(2, math.huge), cell = cell, epsg = epsg }
 end
@@ -91,8 +104,20 @@ command_line.run(function()
   settings.radius = command_line.number(flags, "radius")
   local map = kk.shepard(index, values, grid, settings)
   kk.write_geotiff(prefix .. ".tif", map, grid)
-  kk.write_png(prefix .. ".png", map, { legend = flags.value, scale = math.max(1, 800 // math.max(grid.rows, grid.cols)) })
-  print(("Wrote %s.tif and %s.png: %d rows of %d cells, %g wide"):format(prefix, prefix, grid.rows, grid.cols, grid.cell))
+  kk.write_png(
+    prefix .. ".png",
+    map,
+    { legend = flags.value, scale = math.max(1, 800 // math.max(grid.rows, grid.cols)) }
+  )
+  print(
+    ("Wrote %s.tif and %s.png: %d rows of %d cells, %g wide"):format(
+      prefix,
+      prefix,
+      grid.rows,
+      grid.cols,
+      grid.cell
+    )
+  )
   if not grid.epsg then
     print "The GeoTIFF names no coordinate system: pass --epsg for that"
   end

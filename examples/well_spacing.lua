@@ -40,7 +40,13 @@ local function read_wells(path, flags)
   local surface = kk.columns { columns[wanted[2]], columns[wanted[3]] }
   local bottom = kk.columns { columns[wanted[4]], columns[wanted[5]] }
   local placed, vertical = kk.logical_not(kk.isnan(surface):any { dim = 2 }), kk.isnan(bottom):any { dim = 2 }
-  print(("%d wells; %d have no surface position and are left out; %d have no bottom hole"):format(#placed, #placed - placed:sum(), (vertical & placed):sum()))
+  print(
+    ("%d wells; %d have no surface position and are left out; %d have no bottom hole"):format(
+      #placed,
+      #placed - placed:sum(),
+      (vertical & placed):sum()
+    )
+  )
   bottom = kk.where(vertical:reshape { #vertical, 1 }, surface, bottom)
   return kk.filter(columns[wanted[1]], placed), kk.filter(kk.segments(surface, bottom), placed)
 end
@@ -53,7 +59,8 @@ local function wellbores_of(ids, digits)
   local wellbores = {}
   for row, id in ipairs(ids) do
     local number = id:find "%D" and id:gsub("[- ]", "") or id
-    wellbores[row] = digits > 0 and #number >= digits and not number:find "%D" and number:sub(1, digits) or row
+    wellbores[row] = digits > 0 and #number >= digits and not number:find "%D" and number:sub(1, digits)
+      or row
   end
   return wellbores
 end
@@ -79,5 +86,10 @@ command_line.run(function()
   end
   local out = flags.out or "spacing.csv"
   kk.write_csv(out, columns, names)
-  print(("Wrote %s; the median distance to the nearest well is %.1f ft"):format(out, columns.distance_ft_1:quantile(0.5, { skipnan = true })))
+  print(
+    ("Wrote %s; the median distance to the nearest well is %.1f ft"):format(
+      out,
+      columns.distance_ft_1:quantile(0.5, { skipnan = true })
+    )
+  )
 end)

@@ -457,7 +457,8 @@ describe("the linear algebra libraries", function()
       local before = threads()
       print(select(2, pcall(kk.matmul, a, a)), threads() == before)
     ]]
-    local limited = { "sh", "-c", 'ulimit -v 900000; exec lua5.4 -e "$0"', code, env = { OMP_NUM_THREADS = 8 } }
+    local limited =
+      { "sh", "-c", 'ulimit -v 900000; exec lua5.4 -e "$0"', code, env = { OMP_NUM_THREADS = 8 } }
     assert.matches("OpenBLAS needs .*\ttrue\n", shell.output(limited))
   end)
 

@@ -3,7 +3,7 @@ local shell = require "spec.support.shell"
 local support = require "spec.support"
 local tables = require "spec.support.tables"
 
-local contains, raises = support.contains, support.raises
+local raises = support.raises
 local NAN = 0 / 0
 
 -- With views as lists, and NaN as a word.
@@ -33,14 +33,20 @@ describe("kk.read_csv", function()
     ["empty rows"] = { "\nsite,depth,count\n\nAsh Vale,1.5,3\n,,\n  \nElm,-20,4000\n\n,,\n" },
     ["trailing separators"] = { "site,depth,count,\nAsh Vale,1.5,3,\nElm,-20,4000,\n" },
     ["a title"] = { "Survey; spring\n\nsite,depth,count\nAsh Vale,1.5,3\nElm,-20,4000\n" },
-    ["a title that a spreadsheet padded"] = { "Survey;;\n;;\nsite;depth;count\nAsh Vale;1,5;3\nElm;-20;4000\n" },
+    ["a title that a spreadsheet padded"] = {
+      "Survey;;\n;;\nsite;depth;count\nAsh Vale;1,5;3\nElm;-20;4000\n",
+    },
     ["a comment"] = { "# by a, b\nsite,depth,count\nAsh Vale,1.5,3\nElm,-20,4000\n" },
     ["lines to skip"] = { 'a,b,"c\n1,2,3\nsite,depth,count\nAsh Vale,1.5,3\nElm,-20,4000\n', { skip = 2 } },
     ["signs and exponents"] = { "site,depth,count\nAsh Vale,+.15E1,3.\nElm,\u{2212}20,4e+3\n" },
     thousands = { 'site,depth,count\nAsh Vale,1.5,3\nElm,-20,"4,000"\n', { decimal = "." } },
+    ["thousands after no-break spaces"] = { "site;depth;count\nAsh Vale;1,5;3\nElm;-20;4\u{202f}000\n" },
     ["thousands with decimals"] = { "site;depth;count\nAsh Vale;1,5;3\nElm;-20;4.000,0\n" },
     ["no header"] = { "Ash Vale,1.5,3\nElm,-20,4000\n", { names = { "site", "depth", "count" } } },
-    ["UTF-16"] = { "\255\254" .. ("site\tdepth\tcount\nAsh Vale\t1.5\t3\nElm\t-20\t4000"):gsub(".", "%0\0"), { encoding = "UTF-16" } },
+    ["UTF-16"] = {
+      "\255\254" .. ("site\tdepth\tcount\nAsh Vale\t1.5\t3\nElm\t-20\t4000"):gsub(".", "%0\0"),
+      { encoding = "UTF-16" },
+    },
   } do
     it("reads a file with " .. habit, function()
       assert.same({ CLEAN, { "site", "depth", "count" } }, { read(case[1], case[2]) })
@@ -50,7 +56,8 @@ describe("kk.read_csv", function()
   it("agrees with what was written, across chunks that split quoted fields", function()
     math.randomseed(6)
     for round = 1, 60 do
-      local text, expected, names = tables.random(round <= 3 and 30000 or math.random(30), round % 2 == 0 and "," or ";")
+      local text, expected, names =
+        tables.random(round <= 3 and 30000 or math.random(30), round % 2 == 0 and "," or ";")
       local columns, found = kk.read_csv(shell.temporary_file(text))
       assert.same(names, found)
       tables.check(expected, columns)
@@ -65,16 +72,29 @@ describe("kk.read_csv", function()
   end)
 
   it("takes the usual spellings of missing, and those given, among numbers alone", function()
-    local columns = read("a,b\n1,NA\n,x\nNA,\nn/a,null\n#N/A,x\nNULL,x\n\\N,x\n-9999.0,x\nn.d.,n.d.\n-inf,x\n", { missing = { -9999, "n.d." } })
+    local columns = read(
+      "a,b\n1,NA\n,x\nNA,\nn/a,null\n#N/A,x\nNULL,x\n\\N,x\n-9999.0,x\nn.d.,n.d.\n-inf,x\n",
+      { missing = { -9999, "n.d." } }
+    )
     assert.equal("1.0 NaN NaN NaN NaN NaN NaN NaN NaN -inf", table.concat(columns.a, " "))
     assert.same({ "NA", "x", "", "null" }, { table.unpack(columns.b, 1, 4) })
   end)
 
   it("keeps as text what a number would change", function()
     local text = "zip,code,id,big,n\n08123,0E0,9007199254740993,1e999,0\n90210,0E8,1,2,0.50\n"
-    assert.same({ zip = { "08123", "90210" }, code = { "0E0", "0E8" }, id = { "9007199254740993", "1" }, big = { "1e999", "2" }, n = { 0, 0.5 } }, read(text))
+    assert.same({
+      zip = { "08123", "90210" },
+      code = { "0E0", "0E8" },
+      id = { "9007199254740993", "1" },
+      big = { "1e999", "2" },
+      n = { 0, 0.5 },
+    }, read(text))
     local typed = read(text, { types = { ZIP = "float64", [5] = "string" } })
     assert.same({ { 8123, 90210 }, { "0", "0.50" } }, { typed.zip, typed.n })
+  end)
+
+  it("does not take the header for a title to suit another separator", function()
+    assert.same({ a = { 1, 2, 3 }, b = { "x;y", "z;5", "w;6" } }, read "a,b\n1,x;y\n2,z;5\n3,w;6\n")
   end)
 
   it("keeps bare quotes", function()
@@ -89,7 +109,12 @@ describe("kk.read_csv", function()
     assert.is_nil(columns.x)
     assert.same({ "Zinc", 2, "x", "x" }, select(2, kk.read_csv(path, { columns = {} })))
     raises("must tell apart the columns called 'x'", kk.read_csv, path)
-    raises("there is no column 'lead' (the columns are Zinc, 2, x, x)", kk.read_csv, path, { columns = { "lead" } })
+    raises(
+      "there is no column 'lead' (the columns are Zinc, 2, x, x)",
+      kk.read_csv,
+      path,
+      { columns = { "lead" } }
+    )
     assert.same({ { { 1 }, { "b" } }, { 1, 2 } }, { read("1,b", { header = false }) })
     assert.same({ a = {}, b = {} }, read "a,b\n")
   end)
@@ -149,7 +174,8 @@ describe("kk.read_csv", function()
     local path = shell.temporary_name()
     local line = ("0.1234567890123456789012345678901234567890,"):rep(9) .. "1\n"
     support.write_file(path, "a,b,c,d,e,f,g,h,i,j\n" .. line:rep(1500000))
-    local code = 'print(#kk.read_csv(%q, { space = "openmp" }).j, io.open("/proc/self/status"):read("a"):match "VmHWM:%%s*(%%d+)" or 0)'
+    local code =
+      'print(#kk.read_csv(%q, { space = "openmp" }).j, io.open("/proc/self/status"):read("a"):match "VmHWM:%%s*(%%d+)" or 0)'
     local rows, kibibytes = shell.lua(code:format(path)):match "(%d+)\t(%d+)"
     os.remove(path)
     assert.equal("1500000", rows)
@@ -168,7 +194,9 @@ describe("kk.read_csv on public data", function()
     end)
   end
 
-  for name in ("comma_in_quotes empty empty_crlf escaped_quotes json newlines newlines_crlf quotes_and_newlines simple simple_crlf utf8"):gmatch "%S+" do
+  for name in
+    ("comma_in_quotes empty empty_crlf escaped_quotes json newlines newlines_crlf quotes_and_newlines simple simple_crlf utf8"):gmatch "%S+"
+  do
     with_file("csv-spectrum/csvs/" .. name .. ".csv", function(path)
       local columns, names = kk.read_csv(path, { types = "string" })
       local rows = support.list(#columns[names[1]], function(row)
@@ -178,13 +206,19 @@ describe("kk.read_csv on public data", function()
         end
         return cells
       end)
-      assert.same(require("dkjson").decode(support.read_file(path:gsub("csvs/(.*)csv$", "json/%1json"))), rows)
+      assert.same(
+        require("dkjson").decode(support.read_file(path:gsub("csvs/(.*)csv$", "json/%1json"))),
+        rows
+      )
     end)
   end
 
   with_file("airports/airports.csv", function(path)
     local columns = kk.read_csv(path)
-    assert.same({ 3376, "0E0", "NA", 34.98560639 }, { #columns.latitude, columns.iata[48], columns.city[1137], columns.latitude[48] })
+    assert.same(
+      { 3376, "0E0", "NA", 34.98560639 },
+      { #columns.latitude, columns.iata[48], columns.city[1137], columns.latitude[48] }
+    )
   end)
 
   with_file("openflights/airports.dat", function(path)
@@ -209,8 +243,12 @@ end)
 
 support.on_each_space("kk.write_csv", function(space, on)
   it("writes numbers that read back exactly", function()
-    local bits = (kk.random(20000, { seed = 1, space = space }) * 2 ^ 64):astype "uint64" ~ kk.arange(1, 20000, on):astype "uint64"
-    local values = kk.concat { bits:reinterpret "float64", { 0.1, -0.0, 1e15, 2 ^ 53, 123456789012345680, math.huge, 5e-324, 1.234 } }
+    local bits = (kk.random(20000, { seed = 1, space = space }) * 2 ^ 64):astype "uint64"
+      ~ kk.arange(1, 20000, on):astype "uint64"
+    local values = kk.concat {
+      bits:reinterpret "float64",
+      { 0.1, -0.0, 1e15, 2 ^ 53, 123456789012345680, math.huge, 5e-324, 1.234 },
+    }
     values = kk.filter(values, kk.eq(values, values))
     for _, options in ipairs { {}, { decimal = "," }, { separator = "\t" }, { separator = ";" } } do
       for _, column in ipairs { values, values:subview { #values, #values }, values:astype "float32" } do
@@ -228,7 +266,13 @@ support.on_each_space("kk.write_csv", function(space, on)
     local function from(data, dtype)
       return kk.from(data, { dtype = dtype, space = space })
     end
-    kk.write_csv(path, { b = from { true, false }, i = from({ -1, 0, 2 }, "int8"):subview { 3, 1, -2 }, u = from({ -1, 1 }, "uint64"), x = from { NAN, 2 }, list = { 0.5, true } })
+    kk.write_csv(path, {
+      b = from { true, false },
+      i = from({ -1, 0, 2 }, "int8"):subview { 3, 1, -2 },
+      u = from({ -1, 1 }, "uint64"),
+      x = from { NAN, 2 },
+      list = { 0.5, true },
+    })
     assert.equal("b,i,list,u,x\n1,2,0.5,18446744073709551615,\n0,-1,1,1,2\n", support.read_file(path))
     kk.write_csv(path, { x = from { 1, NAN, NAN, 2 } })
     support.near({ 1, NAN, NAN, 2 }, kk.read_csv(path).x:totable(), 0)
@@ -242,7 +286,8 @@ describe("kk.write_csv", function()
     local path = shell.temporary_name()
     kk.write_csv(path, { ["a,b"] = TEXTS, n = kk.arange(1, #TEXTS) }, { "n", "a,b" })
     assert.same(TEXTS, kk.read_csv(path)["a,b"])
-    local code = "import csv, json, sys; print(json.dumps([r['a,b'] for r in csv.DictReader(open(sys.argv[1], encoding='utf-8'))]))"
+    local code =
+      "import csv, json, sys; print(json.dumps([r['a,b'] for r in csv.DictReader(open(sys.argv[1], encoding='utf-8'))]))"
     assert.same(TEXTS, (require("dkjson").decode(shell.output { "python3", "-c", code, path })))
   end)
 

@@ -66,10 +66,7 @@ describe("kk.topology and kk.devices", function()
 
   it("say what to install when hwloc will not load, and kkrun --info goes on", function()
     local env = shell.with_broken_library "libhwloc.so.15"
-    contains(
-      lua("print(pcall(kk.topology))", env),
-      "file too short; install libhwloc15"
-    )
+    contains(lua("print(pcall(kk.topology))", env), "file too short; install libhwloc15")
     local info = shell.output { shell.kkrun, "--info", env = env }
     assert.matches("\n  hwloc [^\n]*MISSING: [^\n]*install libhwloc15", info)
     assert.matches("\n  C compiler [^\n]*present\n", info)

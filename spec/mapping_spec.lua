@@ -4,7 +4,8 @@ local points = require "spec.support.points"
 local reference = require "reference"
 local shell = require "spec.support.shell"
 local support = require "spec.support"
-local contains, list, near, raises, with = support.contains, support.list, support.near, support.raises, support.with
+local contains, list, near, raises, with =
+  support.contains, support.list, support.near, support.raises, support.with
 
 local NAN = 0 / 0
 
@@ -16,7 +17,10 @@ support.on_each_space("kk.index", function(space, on)
       local copy = places:clone()
       local index <close> = kk.index(copy, metric)
       copy:fill(0):close()
-      assert.same({ 500, space, metric.metric or "euclidean", metric.units }, { #index, index.space, index.metric, index.units })
+      assert.same(
+        { 500, space, metric.metric or "euclidean", metric.units },
+        { #index, index.space, index.metric, index.units }
+      )
       assert.equal(kk.nearest(places, metric):bytes(), kk.nearest(index):bytes())
       for _, size in ipairs(metric.metric and { 1 } or { 1, 1e6, 1e200 }) do
         local queries = kk.from(points.world(100), on) * size
@@ -24,7 +28,11 @@ support.on_each_space("kk.index", function(space, on)
         assert.equal(kk.nearest(places, with(metric, options)):bytes(), kk.nearest(index, options):bytes())
         for _, limits in ipairs { {}, { k = 5 }, { radius = 900 } } do
           values[7] = limits.k and NAN or 1
-          near(kk.shepard(places, values, queries, with(metric, limits)):totable(), kk.shepard(index, values, queries, limits):totable(), 1e-12)
+          near(
+            kk.shepard(places, values, queries, with(metric, limits)):totable(),
+            kk.shepard(index, values, queries, limits):totable(),
+            1e-12
+          )
         end
       end
     end
@@ -53,9 +61,14 @@ support.on_each_space("kk.shepard_cv", function(space, on)
       local values = list(200, function(i)
         return kind == "lattice" and i % 9 == 0 and NAN or math.random()
       end)
-      for _, limits in ipairs { {}, { k = 4, power = 1 }, { radius = kind == "field" and 60 or 0.06, min_points = 2 } } do
+      for _, limits in ipairs {
+        {},
+        { k = 4, power = 1 },
+        { radius = kind == "field" and 60 or 0.06, min_points = 2 },
+      } do
         local options = with(limits, { metric = kind == "field" and "latlon" or nil })
-        local found = kk.shepard_cv(kk.from(places, on), kk.from(values, on), with(options, { partial = true }))
+        local found =
+          kk.shepard_cv(kk.from(places, on), kk.from(values, on), with(options, { partial = true }))
         local predicted, count, sums = found.predicted:totable(), 0, { 0, 0, 0 }
         for i, value in ipairs(values) do
           values[i] = NAN
@@ -70,7 +83,11 @@ support.on_each_space("kk.shepard_cv", function(space, on)
             count, sums = count + 1, { sums[1] + miss ^ 2, sums[2] + math.abs(miss), sums[3] + miss }
           end
         end
-        near({ count, math.sqrt(sums[1] / count), sums[2] / count, sums[3] / count }, { found.count, found.rmse, found.mae, found.bias }, 1e-12)
+        near(
+          { count, math.sqrt(sums[1] / count), sums[2] / count, sums[3] / count },
+          { found.count, found.rmse, found.mae, found.bias },
+          1e-12
+        )
       end
     end
   end)
@@ -78,7 +95,11 @@ support.on_each_space("kk.shepard_cv", function(space, on)
   it("has no scores when a sample goes unpredicted, unless partial", function()
     local places, values = kk.from({ { 0 }, { 1 }, { 9 } }, on), kk.from({ 1, 3, 5 }, on)
     local found = kk.shepard_cv(kk.index(places), values, { radius = 2 })
-    near({ { 3, 1, NAN }, 2, NAN, NAN, NAN }, { found.predicted:totable(), found.count, found.rmse, found.mae, found.bias }, 0)
+    near(
+      { { 3, 1, NAN }, 2, NAN, NAN, NAN },
+      { found.predicted:totable(), found.count, found.rmse, found.mae, found.bias },
+      0
+    )
     assert.equal(2, kk.shepard_cv(places, values, { radius = 2, partial = true }).rmse)
     assert.equal(0, kk.shepard_cv(places, values * NAN).count)
   end)
@@ -97,7 +118,10 @@ support.on_each_space("kk.grid", function(space, on)
   it("runs from the north-west, and grows east and south to whole cells", function()
     local grid = kk.grid { x = { 10, 15 }, y = { 0, 3 }, cell = 2 }
     assert.same({ 2, 3, 16, -1 }, { grid.rows, grid.cols, grid.east, grid.south })
-    assert.same({ { 11, 2 }, { 13, 2 }, { 15, 2 }, { 11, 0 }, { 13, 0 }, { 15, 0 } }, grid:points(on):totable())
+    assert.same(
+      { { 11, 2 }, { 13, 2 }, { 15, 2 }, { 11, 0 }, { 13, 0 }, { 15, 0 } },
+      grid:points(on):totable()
+    )
     grid = kk.grid { lat = { 0.1, 0.4 }, lon = { 179.9, 180.1 }, cell = 0.1 }
     assert.same({ 3, 2, 4326, "latlon" }, { grid.rows, grid.cols, grid.epsg, grid.metric })
     near({ 0.35, 180.05 }, grid:points(on)[2]:totable(), 1e-12)
@@ -111,8 +135,20 @@ support.on_each_space("kk.grid", function(space, on)
     assert.equal(kk.shepard(places, values, grid:points(on)):bytes(), map:bytes())
     assert.same({ { 1, 1, 1 }, { 1, 1, 2 } }, select(2, kk.nearest(places, { queries = grid })):totable())
     assert.same({ 2, 3, 2 }, kk.nearest(places, { queries = grid, k = 2 }).shape)
-    raises("the grid is in x and y, and the metric is latlon", kk.shepard, places, values, grid, { metric = "latlon" })
-    raises('pass metric = "latlon"', kk.nearest, places, { queries = kk.grid { lat = { 0, 1 }, lon = { 0, 1 }, cell = 1 } })
+    raises(
+      "the grid is in x and y, and the metric is latlon",
+      kk.shepard,
+      places,
+      values,
+      grid,
+      { metric = "latlon" }
+    )
+    raises(
+      'pass metric = "latlon"',
+      kk.nearest,
+      places,
+      { queries = kk.grid { lat = { 0, 1 }, lon = { 0, 1 }, cell = 1 } }
+    )
   end)
 
   it("names what is wrong", function()
@@ -143,7 +179,11 @@ support.on_each_space("kk.inside", function(space, on)
       local x, y, turned = places[i][1], places[i][2], 0
       for j, a in ipairs(star) do
         local b = star[j % #star + 1]
-        turned = turned + math.atan((a[1] - x) * (b[2] - y) - (a[2] - y) * (b[1] - x), (a[1] - x) * (b[1] - x) + (a[2] - y) * (b[2] - y))
+        turned = turned
+          + math.atan(
+            (a[1] - x) * (b[2] - y) - (a[2] - y) * (b[1] - x),
+            (a[1] - x) * (b[1] - x) + (a[2] - y) * (b[2] - y)
+          )
       end
       return turned > math.pi
     end)
@@ -155,8 +195,15 @@ support.on_each_space("kk.inside", function(space, on)
     local places = kk.from({ { 2, 4 }, { 1, 1 }, { 1, 2 }, { -1, 2 }, { 0, 4 }, { 5, 2 } }, on)
     assert.same({ true, true, true, false, false, false }, kk.inside(places, diamond):totable())
     local grid = kk.grid { x = { 0, 4 }, y = { 0, 2 }, cell = 1 }
-    local mask = kk.inside(grid, { { { 0, 0 }, { 3, 0 }, { 3, 2 }, { 0, 2 } }, { { 1, 1 }, { 2, 1 }, { 1.5, 1.9 } } }, on)
-    assert.same({ space, { { true, false, true, false }, { true, true, true, false } } }, { mask.space, mask:totable() })
+    local mask = kk.inside(
+      grid,
+      { { { 0, 0 }, { 3, 0 }, { 3, 2 }, { 0, 2 } }, { { 1, 1 }, { 2, 1 }, { 1.5, 1.9 } } },
+      on
+    )
+    assert.same(
+      { space, { { true, false, true, false }, { true, true, true, false } } },
+      { mask.space, mask:totable() }
+    )
     raises("shape [v, 2], v from 3, not [2, 2]", kk.inside, places, { { 0, 0 }, { 1, 1 } })
     raises("polygon row 2: coordinate 1 is NaN", kk.inside, places, { { 0, 0 }, { NAN, 1 }, { 1, 0 } })
   end)
@@ -171,7 +218,10 @@ support.on_each_space("the mapping examples", function(space)
     local path = shell.temporary_file "x,y,zinc\n1,2,<5\n"
     for _, name in ipairs { "interpolate", "well_spacing" } do
       contains(run(name, "--help").out, "usage: kkrun " .. name)
-      assert.same({ out = "", err = name .. ".lua: unknown flag --nope (see --help)\n", code = 1 }, run(name, path, "--nope", 1))
+      assert.same(
+        { out = "", err = name .. ".lua: unknown flag --nope (see --help)\n", code = 1 },
+        run(name, path, "--nope", 1)
+      )
       contains(run(name, "/no/such.csv").err, "No such file")
     end
     contains(run("interpolate", path).err, "name a column with --value: the file has x, y, zinc")
@@ -185,12 +235,19 @@ support.on_each_space("the mapping examples", function(space)
     end
     local result = run("interpolate", path, "--value", "zinc", "--epsg=28992", "--cell", 40, "--out", prefix)
     assert.matches("\n   all +%S+ +%S+ +278%.273 ", result.out .. result.err)
-    assert.same({ "II*", "\137PN" }, { support.read_file(prefix .. ".tif"):sub(1, 3), support.read_file(prefix .. ".png"):sub(1, 3) })
+    assert.same(
+      { "II*", "\137PN" },
+      { support.read_file(prefix .. ".tif"):sub(1, 3), support.read_file(prefix .. ".png"):sub(1, 3) }
+    )
   end)
 
   it("interpolate by latitude and longitude, from a spreadsheet's file", function()
-    local path = shell.temporary_file "Wells\n\nLatitude;Longitude;Depth\n52,1;5,2;10\n52,2;5,4;20\n52,3;5,1;\n52,4;5,3;30\n"
-    contains(run("interpolate", path, "--value", "depth", "--out", shell.temporary_name()).out, "3 samples of depth; 1 rows lack")
+    local path =
+      shell.temporary_file "Wells\n\nLatitude;Longitude;Depth\n52,1;5,2;10\n52,2;5,4;20\n52,3;5,1;\n52,4;5,3;30\n"
+    contains(
+      run("interpolate", path, "--value", "depth", "--out", shell.temporary_name()).out,
+      "3 samples of depth; 1 rows lack"
+    )
   end)
 
   it("space the Gulf of Mexico's wells as brute force does", function()
@@ -211,7 +268,8 @@ support.on_each_space("the mapping examples", function(space)
       for i = digits // 10 + 1, #ids, 3 do
         local least = math.huge
         for j = 1, #ids do
-          local is_near = reference.distance(wells[i][1], wells[j][1], true) < found.distance_ft_1[i] * 0.3048 + 5000
+          local is_near = reference.distance(wells[i][1], wells[j][1], true)
+            < found.distance_ft_1[i] * 0.3048 + 5000
           if is_near and i ~= j and (digits == 0 or ids[i]:sub(1, 10) ~= ids[j]:sub(1, 10)) then
             least = math.min(least, reference.segment_distance(wells[i], wells[j], true))
           end

@@ -37,19 +37,35 @@ np.savez_compressed(sys.argv[1] + "/all", a=a.astype("i2"), step=7, time=0.5, do
     )
     for _, dtype in ipairs { "float16", table.unpack(support.dtypes) } do
       for i = 0, 3 do
-        local loaded, own = kk.load(folder .. "/" .. dtype .. i, on), dtype == "float16" and "float32" or dtype
-        assert.same({ own, space, i % 2 == 0 and "right" or "left" }, { loaded.dtype, loaded.space, loaded.layout })
+        local loaded, own =
+          kk.load(folder .. "/" .. dtype .. i, on), dtype == "float16" and "float32" or dtype
+        assert.same(
+          { own, space, i % 2 == 0 and "right" or "left" },
+          { loaded.dtype, loaded.space, loaded.layout }
+        )
         assert.same(sample(own):totable(), loaded:totable())
       end
     end
-    support.near({ -0.0999755859375, 2 ^ -24, 65504, math.huge, 0 / 0 }, kk.load(folder .. "/halves.npy", on):totable(), 0)
+    support.near(
+      { -0.0999755859375, 2 ^ -24, 65504, math.huge, 0 / 0 },
+      kk.load(folder .. "/halves.npy", on):totable(),
+      0
+    )
     local all = kk.load(folder .. "/all.npz", on)
-    assert.same({ "integer", 7, 0.5, true, { 0, 2 }, 1 }, { math.type(all.step), all.step, all.time, all.done, all.none.shape, all["é.x"][1] })
+    assert.same(
+      { "integer", 7, 0.5, true, { 0, 2 }, 1 },
+      { math.type(all.step), all.step, all.time, all.done, all.none.shape, all["é.x"][1] }
+    )
     assert.same({ space, sample("int16"):totable() }, { all.a.space, all.a:totable() })
   end)
 
   with_numpy("save what NumPy loads, whatever the strides", function(folder)
-    local all = { step = 7, ["é"] = 0.5, none = kk.view("int8", { 0, 2 }, on), strided = sample("int32"):subview(2, { 3, 1, -2 }) }
+    local all = {
+      step = 7,
+      ["é"] = 0.5,
+      none = kk.view("int8", { 0, 2 }, on),
+      strided = sample("int32"):subview(2, { 3, 1, -2 }),
+    }
     for _, dtype in ipairs(support.dtypes) do
       all[dtype] = sample(dtype):transpose()
       assert.is_true(kk.save(folder .. "/" .. dtype, sample(dtype)))
@@ -105,7 +121,11 @@ describe("kk.load", function()
       end
       support.write_file(path, whole)
     end
-    raises("a.npy: CRC error", kk.load, support.write_file(path, (support.read_file(path):gsub("\240%?", "\241?"))))
+    raises(
+      "a.npy: CRC error",
+      kk.load,
+      support.write_file(path, (support.read_file(path):gsub("\240%?", "\241?")))
+    )
     raises("a pickle", kk.load, shell.temporary_file "\128\4\149\0\0\0\0\0")
     raises("neither a .npy nor a .npz", kk.load, shell.temporary_file "x,y\n1,2\n3,4")
     assert.same({ nil, "/no/such.npy: No such file or directory", 2 }, { kk.load "/no/such.npy" })

@@ -16,11 +16,12 @@ end
 local known = {}
 
 local function measure_all(name, own, others, latlon, from_middle)
-  known[name] = known[name] or list(#own, function(i)
-    return list(#others, function(j)
-      return reference.segment_distance(own[i], others[j], latlon, from_middle)
+  known[name] = known[name]
+    or list(#own, function(i)
+      return list(#others, function(j)
+        return reference.segment_distance(own[i], others[j], latlon, from_middle)
+      end)
     end)
-  end)
   return known[name]
 end
 
@@ -51,7 +52,17 @@ support.on_each_space("nearest segments", function(space, on)
     return kk.from(data, { dtype = dtype, space = space })
   end
 
-  for _, case in ipairs { { "uniform", 1 }, { "uniform", 2 }, { "lattice", 2 }, { "uniform", 3 }, { "lattice", 3 }, { "world" }, { "polar" }, { "field" }, { "date_line" } } do
+  for _, case in ipairs {
+    { "uniform", 1 },
+    { "uniform", 2 },
+    { "lattice", 2 },
+    { "uniform", 3 },
+    { "lattice", 3 },
+    { "world" },
+    { "polar" },
+    { "field" },
+    { "date_line" },
+  } do
     local kind, dimensions = table.unpack(case)
     it(("agree with a search along them: %s %s"):format(kind, dimensions or "on the sphere"), function()
       math.randomseed(#kind, dimensions or 0)
@@ -70,10 +81,20 @@ support.on_each_space("nearest segments", function(space, on)
       end)
       expect(closest, apart, tolerance, kk.nearest(from(segments), with(options, { k = 3, groups = groups })))
       local middles = measure_all(name .. " middles", segments, segments, latlon, true)
-      expect(middles, differ, tolerance, kk.nearest(from(segments), with(options, { k = 3, measure = "midpoint" })))
-      expect(middles, function()
-        return true
-      end, tolerance, kk.nearest(from(segments), with(options, { k = 3, measure = "midpoint", queries = from(segments) })))
+      expect(
+        middles,
+        differ,
+        tolerance,
+        kk.nearest(from(segments), with(options, { k = 3, measure = "midpoint" }))
+      )
+      expect(
+        middles,
+        function()
+          return true
+        end,
+        tolerance,
+        kk.nearest(from(segments), with(options, { k = 3, measure = "midpoint", queries = from(segments) }))
+      )
     end)
   end
 
@@ -92,18 +113,25 @@ support.on_each_space("nearest segments", function(space, on)
   end)
 
   it("take points on either side, a radius, float32 and strides", function()
-    local segments = kk.segments(from({ { 0, 0 }, { 0, 5 } }, "float32"), from({ { 10, 10 }, { 0, 5 } }, "float32"):transpose())
+    local segments = kk.segments(
+      from({ { 0, 0 }, { 0, 5 } }, "float32"),
+      from({ { 10, 10 }, { 0, 5 } }, "float32"):transpose()
+    )
     local places = from({ { 4, 1 }, { 20, 5 } }, "float32")
     assert.same({ { { 0, 0 }, { 10, 0 } }, { { 0, 5 }, { 10, 5 } } }, segments:totable())
     local distances, indices = kk.nearest(segments, { queries = places, radius = 9 })
-    assert.same({ "float32", { 1, math.huge }, { 1, 0 } }, { distances.dtype, distances:totable(), indices:totable() })
+    assert.same(
+      { "float32", { 1, math.huge }, { 1, 0 } },
+      { distances.dtype, distances:totable(), indices:totable() }
+    )
     assert.same({ 1, 4 }, kk.nearest(kk.index(places), { queries = segments }):totable())
     assert.same({ 0 }, kk.nearest(kk.view("float64", { 0, 2, 2 }, on)).shape)
   end)
 
   it("pass over 200,000 ties, or over their own group, at once", function()
     local n = 200000
-    local spokes = kk.segments(kk.view("float64", { n, 2 }, on), kk.random({ n, 2 }, { seed = 1, space = space }))
+    local spokes =
+      kk.segments(kk.view("float64", { n, 2 }, on), kk.random({ n, 2 }, { seed = 1, space = space }))
     local distances, indices = kk.nearest(spokes, { metric = "latlon" })
     assert.same({ 0, n + 1 }, { distances:max(), indices:sum() })
     local side = kk.arange(1, n, on) // (n // 2 + 1)
@@ -113,8 +141,18 @@ support.on_each_space("nearest segments", function(space, on)
 
   it("name what is wrong", function()
     local good, latlon = { { 0, 0 }, { 1, 1 } }, { metric = "latlon" }
-    raises("segments row 2: its ends are opposite", kk.nearest, from { good, { { 10, 20 }, { -10, -160 } } }, latlon)
-    raises("queries row 1: its ends are opposite", kk.nearest, from { good }, with(latlon, { queries = from { { { 90, 0 }, { -90, 0 } } } }))
+    raises(
+      "segments row 2: its ends are opposite",
+      kk.nearest,
+      from { good, { { 10, 20 }, { -10, -160 } } },
+      latlon
+    )
+    raises(
+      "queries row 1: its ends are opposite",
+      kk.nearest,
+      from { good },
+      with(latlon, { queries = from { { { 90, 0 }, { -90, 0 } } } })
+    )
     raises("segments row 2: latitude 95", kk.nearest, from { good, { { 0, 0 }, { 95, 0 } } }, latlon)
     raises("segments row 1: coordinate 2 is NaN", kk.nearest, from { { { 0, 0 }, { 1, 0 / 0 } } })
     raises("[n, 2, d] as segments, not [1, 3, 2]", kk.nearest, kk.view("float64", { 1, 3, 2 }, on))
@@ -122,7 +160,12 @@ support.on_each_space("nearest segments", function(space, on)
     raises("groups must have shape [2]", kk.nearest, from(good), { groups = { "a" } })
     raises("groups row 2 is NaN", kk.nearest, from(good), { groups = from { 1, 0 / 0 } })
     raises("groups row 2 must be a string or a number", kk.nearest, from(good), { groups = { 1, true } })
-    raises("groups cannot go with queries", kk.nearest, from(good), { groups = { 1, 2 }, queries = from(good) })
+    raises(
+      "groups cannot go with queries",
+      kk.nearest,
+      from(good),
+      { groups = { 1, 2 }, queries = from(good) }
+    )
   end)
 end)
 
@@ -136,8 +179,10 @@ support.on_each_space("nearest points with groups", function(space, on)
       end)
       local view = kk.from(places, on)
       local all_distances, all_indices = kk.nearest(view, { k = 299 })
-      local distances, indices = kk.nearest(view, { k = 4, groups = kk.from(groups, { dtype = "int8", space = space }) })
-      all_distances, all_indices, distances, indices = all_distances:totable(), all_indices:totable(), distances:totable(), indices:totable()
+      local distances, indices =
+        kk.nearest(view, { k = 4, groups = kk.from(groups, { dtype = "int8", space = space }) })
+      all_distances, all_indices, distances, indices =
+        all_distances:totable(), all_indices:totable(), distances:totable(), indices:totable()
       for i = 1, #places do
         local rank = 0
         for place, j in ipairs(all_indices[i]) do

@@ -30,7 +30,9 @@ end
 support.on_each_space("rasters", function(space, on)
   with_gdal("as GeoTIFF are placed where the grid is", function(path)
     local grid = kk.grid { x = { 178000, 178300 }, y = { 329000, 329150 }, cell = 100, epsg = 28992 }
-    assert.is_true(kk.write_geotiff(path, kk.from({ { 1, 4 }, { 2, NAN }, { 3, 6.5 } }, on):transpose(), grid))
+    assert.is_true(
+      kk.write_geotiff(path, kk.from({ { 1, 4 }, { 2, NAN }, { 3, 6.5 } }, on):transpose(), grid)
+    )
     local info = gdalinfo(path)
     assert.same({ { 3, 2 }, { 178000, 100, 0, 329150, 0, -100 } }, { info.size, info.geoTransform })
     assert.same({ "Float64", "nan" }, { info.bands[1].type, tostring(info.bands[1].noDataValue):lower() })
@@ -47,15 +49,31 @@ support.on_each_space("rasters", function(space, on)
     local values = kk.from({ { 0, 5, 10 }, { NAN, -math.huge, 99 } }, on)
     assert.is_true(kk.write_png(path, values, { max = 10 }))
     assert.same({ 3, 2 }, gdalinfo(path).size)
-    assert.same({ { 68, 1, 84, 255 }, { 253, 231, 37, 255 } }, { values_at(path, 0, 0), values_at(path, 2, 0) })
-    assert.same({ 0, 68, 253 }, { values_at(path, 0, 1)[4], values_at(path, 1, 1)[1], values_at(path, 2, 1)[1] })
+    assert.same(
+      { { 68, 1, 84, 255 }, { 253, 231, 37, 255 } },
+      { values_at(path, 0, 0), values_at(path, 2, 0) }
+    )
+    assert.same(
+      { 0, 68, 253 },
+      { values_at(path, 0, 1)[4], values_at(path, 1, 1)[1], values_at(path, 2, 1)[1] }
+    )
     kk.write_png(path, values, { colormap = "gray", min = 0, max = 10, scale = 100, legend = "µg/m³" })
-    assert.same({ { 300, 243 }, 128, 255 }, { gdalinfo(path).size, values_at(path, 199, 99)[1], values_at(path, 299, 242)[1] })
+    assert.same(
+      { { 300, 243 }, 128, 255 },
+      { gdalinfo(path).size, values_at(path, 199, 99)[1], values_at(path, 299, 242)[1] }
+    )
   end)
 
   it("are written from constant, empty and extreme values, and refuse wrong shapes", function()
     local path, grid = shell.temporary_name(), kk.grid { x = { 0, 2 }, y = { 0, 1 }, cell = 1 }
-    for _, row in ipairs { { 1, 1 }, { NAN, NAN }, { -1e308, 1.7e308 }, { 0, 5e-324 }, { 1, 1 + 2 ^ -52 }, { true, false } } do
+    for _, row in ipairs {
+      { 1, 1 },
+      { NAN, NAN },
+      { -1e308, 1.7e308 },
+      { 0, 5e-324 },
+      { 1, 1 + 2 ^ -52 },
+      { true, false },
+    } do
       kk.write_png(path, kk.from({ row }, on), { legend = ("long "):rep(40) })
       assert.equal("\137PNG", support.read_file(path):sub(1, 4))
       kk.write_geotiff(path, kk.from({ row }, on), grid)
@@ -78,7 +96,8 @@ for name, write in pairs {
 } do
   describe("the writer of " .. name, function()
     local function program(path, body)
-      local start = 'local kk = require "kokkos" local path, v = %q, kk.random({ 500, 500 }, { seed = 1, space = "serial" }) '
+      local start =
+        'local kk = require "kokkos" local path, v = %q, kk.random({ 500, 500 }, { seed = 1, space = "serial" }) '
       return start:format(path) .. body:format(write)
     end
 
@@ -86,9 +105,15 @@ for name, write in pairs {
       local folder = shell.temporary_folder()
       local path = support.write_file(folder .. "/out", "old")
       local code = program(path, "print(pcall(function() %s end))")
-      contains(shell.output { "sh", "-c", 'ulimit -f 100; exec lua5.4 -e "$0"', code }, "cannot write " .. path .. ": File too large")
+      contains(
+        shell.output { "sh", "-c", 'ulimit -f 100; exec lua5.4 -e "$0"', code },
+        "cannot write " .. path .. ": File too large"
+      )
       assert.same({ "old", "out\n" }, { support.read_file(path), shell.output { "ls", "-A", folder } })
-      contains(shell.output { "lua5.4", "-e", program(folder .. "/no/out", "print(pcall(function() %s end))") }, "No such file")
+      contains(
+        shell.output { "lua5.4", "-e", program(folder .. "/no/out", "print(pcall(function() %s end))") },
+        "No such file"
+      )
     end)
 
     it("leaves a whole file when it is killed, behind its link and with its mode", function()
@@ -100,14 +125,18 @@ for name, write in pairs {
       local whole = support.read_file(path)
       writer.kill()
       assert.is_true(#whole > 100000 and #whole == #support.read_file(path))
-      assert.equal("640 regular file\n777 symbolic link\n", shell.output { "stat", "-c", "%a %F", path, link })
+      assert.equal(
+        "640 regular file\n777 symbolic link\n",
+        shell.output { "stat", "-c", "%a %F", path, link }
+      )
     end)
   end)
 end
 
 describe("a writer", function()
   it("survives a pipe whose reader has gone", function()
-    local code = 'local kk = require "kokkos" io.stderr:write(select(2, pcall(kk.write_csv, "/dev/stdout", { n = kk.arange(1, 1e6) })))'
+    local code =
+      'local kk = require "kokkos" io.stderr:write(select(2, pcall(kk.write_csv, "/dev/stdout", { n = kk.arange(1, 1e6) })))'
     local result = shell.run { "sh", "-c", 'lua5.4 -e "$0" | head -n 2', code }
     assert.equal("n\n1\n", result.out)
     contains(result.err, "Broken pipe")

@@ -104,10 +104,12 @@ static int segment_distance(lua_State *L) {
     lua_rawgeti(L, 1 + i / 2, 1 + i % 2);
     const point given = read_point(L, lua_gettop(L));
     const real latitude = given.x[0] * M_PIl / 180, longitude = given.x[1] * M_PIl / 180;
-    const point vector = {{cosl(latitude) * cosl(longitude), cosl(latitude) * sinl(longitude), sinl(latitude)}};
+    const point vector = {
+        {cosl(latitude) * cosl(longitude), cosl(latitude) * sinl(longitude), sinl(latitude)}};
     pair.ends[i / 2][i % 2] = pair.latlon ? vector : given;
   }
-  const bool is_long = pair.latlon && distance_between(pair.ends[0][0], pair.ends[0][1], false) > 0.1;
+  const bool is_long =
+      pair.latlon && distance_between(pair.ends[0][0], pair.ends[0][1], false) > 0.1;
   const real gap = from_middle ? gap_at(&pair, 0, 0.5) : least_gap(&pair, 0, is_long ? 6 : 1);
   lua_pushnumber(L, (double)(pair.latlon ? 2 * 6371008.8L * asinl(gap / 2) : gap));
   return 1;
@@ -159,7 +161,10 @@ static int shepard(lua_State *L) {
 }
 
 int luaopen_reference(lua_State *L) {
-  static const luaL_Reg functions[] = {{"distance", distance}, {"segment_distance", segment_distance}, {"shepard", shepard}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"distance", distance},
+                                       {"segment_distance", segment_distance},
+                                       {"shepard", shepard},
+                                       {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

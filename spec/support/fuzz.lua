@@ -8,8 +8,53 @@ local path, seconds = arg[1] .. "/input", tonumber(arg[2])
 math.randomseed(math.tointeger(arg[3]))
 kk.default_space "serial"
 
-local SCRAPS = { '"', '""', ",", ";", "\t", " ", "\n", "\r", "\0", "-", "+", ".", "e", "0", "1,234", "9e999", "\239\187\191", "\226\136\146", "sep=;\n", "#", "\255", "(", ")", "'", "<f2", ">i8", "True", "99999999999999999999", "{", "}" }
-local OPTIONS = { {}, {}, { header = false }, { header = true, decimal = "," }, { separator = " " }, { separator = "\t" }, { types = "string" }, { types = "float64", missing = { "x", 1 } }, { skip = 3 }, { encoding = "latin1" }, { encoding = "UTF-16" }, { names = { "a", "b" } }, { columns = { 2, "ROW" } } }
+local SCRAPS = {
+  '"',
+  '""',
+  ",",
+  ";",
+  "\t",
+  " ",
+  "\n",
+  "\r",
+  "\0",
+  "-",
+  "+",
+  ".",
+  "e",
+  "0",
+  "1,234",
+  "9e999",
+  "\239\187\191",
+  "\226\136\146",
+  "sep=;\n",
+  "#",
+  "\255",
+  "(",
+  ")",
+  "'",
+  "<f2",
+  ">i8",
+  "True",
+  "99999999999999999999",
+  "{",
+  "}",
+}
+local OPTIONS = {
+  {},
+  {},
+  { header = false },
+  { header = true, decimal = "," },
+  { separator = " " },
+  { separator = "\t" },
+  { types = "string" },
+  { types = "float64", missing = { "x", 1 } },
+  { skip = 3 },
+  { encoding = "latin1" },
+  { encoding = "UTF-16" },
+  { names = { "a", "b" } },
+  { columns = { 2, "ROW" } },
+}
 
 local function pick(list)
   return list[math.random(#list)]
@@ -44,7 +89,8 @@ local function saved(value)
 end
 
 local view = kk.arange(1, 24):reshape { 2, 3, 4 }
-local arrays = { saved(view), saved(view:astype("float32"):transpose()), saved(1.5), saved { a = view, b = 2 } }
+local arrays =
+  { saved(view), saved(view:astype("float32"):transpose()), saved(1.5), saved { a = view, b = 2 } }
 
 local function fuzz_npy()
   write(damage(pick(arrays)))

@@ -18,7 +18,8 @@ end
 
 local function random_number()
   local value = pick { math.random(-99, 99) + 0.0, math.random() * 10.0 ^ math.random(-20, 15), 0 / 0 }
-  return value, value ~= value and pick { "", "NA", "nan" } or pick({ "%.17g", " %.17g ", '"%.17g"' }):format(value)
+  return value,
+    value ~= value and pick { "", "NA", "nan" } or pick({ "%.17g", " %.17g ", '"%.17g"' }):format(value)
 end
 
 -- The first column numbers the rows, so that none is empty. Gives the text, the columns and the names.

@@ -79,6 +79,18 @@ static char ungroup(char *digits, char **end) {
   return mark;
 }
 
+// Copies with no-break spaces made plain, and gives the copy's end.
+static char *copy_with_plain_spaces(char *to, const char *from, const char *end) {
+  while (from < end) {
+    const int width = end - from >= 2 && memcmp(from, "\u00a0", 2) == 0   ? 2
+                      : end - from >= 3 && memcmp(from, "\u202f", 3) == 0 ? 3
+                                                                          : 1;
+    *to++ = (char)(width > 1 ? ' ' : *from);
+    from += width;
+  }
+  return to;
+}
+
 static kk_cell read_odd_number(const kk_csv_rules *rules, const char *text, size_t size,
                                double *value) {
   static const char minus_sign[] = "\u2212";
@@ -86,9 +98,10 @@ static kk_cell read_odd_number(const kk_csv_rules *rules, const char *text, size
   const size_t sign =
       size >= 3 && memcmp(text, minus_sign, 3) == 0 ? 3 : *text == '+' || *text == '-';
   char *digits = copy + 1, *start = sign && *text != '+' ? copy : digits,
-       *end = digits + size - sign;
+       *end = copy_with_plain_spaces(digits, text + sign, text + size);
   kk_cell cell = KK_CELL_TEXT;
-  memcpy(digits, text + sign, size - sign);
+  // Plain spaces also group the digits of codes, but no-break ones are a spreadsheet's thousands.
+  const bool spaces_may_group = rules->decimal || end < digits + size - sign;
   if (spells(digits, size - sign, "inf") || spells(digits, size - sign, "infinity")) {
     *value = start == copy ? -INFINITY : INFINITY;
     return KK_CELL_WHOLE;
@@ -98,11 +111,13 @@ static kk_cell read_odd_number(const kk_csv_rules *rules, const char *text, size
   if (kk_csv_read_number(rules, start, end, '\0', value, &cell) == end)
     return cell;
   const char grouping = ungroup(digits, &end);
-  if (!grouping || grouping == rules->decimal || (grouping == ' ' && !rules->decimal) ||
+  if (!grouping || grouping == rules->decimal || (grouping == ' ' && !spaces_may_group) ||
       kk_csv_read_number(rules, start, end, grouping, value, &cell) != end)
     return KK_CELL_TEXT;
+  if (grouping == ' ' || cell > KK_CELL_COMMA_OR_THOUSANDS)
+    return cell;
   // Thousands' commas tell that the decimal mark is a point, and the other way round.
-  return cell > KK_CELL_COMMA_OR_THOUSANDS ? cell : grouping == ',' ? KK_CELL_POINT : KK_CELL_COMMA;
+  return grouping == ',' ? KK_CELL_POINT : KK_CELL_COMMA;
 }
 
 kk_cell kk_csv_read_cell(const kk_csv_rules *rules, const kk_csv_field *field, double *value) {

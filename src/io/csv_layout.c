@@ -79,7 +79,8 @@ static void pass_titles(sample *in) {
     in->first = first;
 }
 
-// The share of rows that are as wide as the first; 0 if that has one field.
+// The share of rows that are as wide as the first; 0 if that has one field. Titles count against
+// it, since a wrong separator makes a title of the header.
 static double score(const sample *in) {
   const row_sample *first = &in->rows[in->first];
   if (in->count == 0 || first->fields < 2)
@@ -88,7 +89,7 @@ static double score(const sample *in) {
   const row_sample *last = &in->rows[in->count - 1];
   if (in->separator == ' ' && (last->numbers < 2 || last->fields != first->fields))
     return 0;
-  return (double)count_rows_of(in, first->fields) / (in->count - in->first);
+  return (double)count_rows_of(in, first->fields) / in->count;
 }
 
 // The earlier wins a tie: in 1,5;2,5 the commas are decimal.

@@ -119,7 +119,8 @@ static void print_results(lua_State *L) {
 void kk_run_repl(lua_State *L) {
   open_editor();
   for (int status = read_chunk(L); status != END_OF_INPUT; status = read_chunk(L))
-    if (kk_report_outcome(L, NULL, status) && kk_report_outcome(L, NULL, kk_execute(L, 0, LUA_MULTRET)))
+    if (kk_report_outcome(L, NULL, status) &&
+        kk_report_outcome(L, NULL, kk_execute(L, 0, LUA_MULTRET)))
       print_results(L);
   lua_settop(L, 0);
   puts("");

@@ -38,19 +38,6 @@
 ---@field threads? integer
 ---@field device? integer
 
----@class kokkos.Neighbourhood
----@field k? integer
----@field radius? number Inclusive.
----@field metric? "euclidean"|"latlon"
----@field units? "m"|"km"|"ft"|"mi"|"nmi" Of distances and the radius, with latlon.
-
----@class kokkos.NearestOptions: kokkos.Neighbourhood
----@field queries? kokkos.View
-
----@class kokkos.ShepardOptions: kokkos.Neighbourhood
----@field power? number
----@field min_points? integer
-
 ---@alias kokkos.Range integer|(integer|integer[])[] An n, or a list with an n or a {first, last} for each dimension.
 ---@alias kokkos.Op "sum"|"prod"|"min"|"max"|"minloc"|"maxloc"
 
@@ -232,21 +219,6 @@ function kk.wrap(pointer, dtype, shape, options) end
 ---@param options? kokkos.StreamOption
 ---@return kokkos.View destination
 function kk.deep_copy(destination, source, options) end
-
----Exact nearest neighbours. Without queries, each point's nearest other points.
----@param points kokkos.View [n, d]
----@param options? kokkos.NearestOptions
----@return kokkos.View distances
----@return kokkos.View indices
-function kk.nearest(points, options) end
-
----Inverse-distance means.
----@param points kokkos.View [n, d]
----@param values kokkos.View [n]
----@param queries kokkos.View [m, d]
----@param options? kokkos.ShepardOptions
----@return kokkos.View
-function kk.shepard(points, values, queries, options) end
 
 ---The position of every "\n".
 ---@param text string|kokkos.View A path, or a uint8 view.
