@@ -7,8 +7,12 @@ local program = arg[0]:match "[^/]*$"
 
 ---@param message any
 function command_line.fail(message)
-  -- A script's line numbers mean nothing to the person who gave it a wrong file.
-  io.stderr:write(program, ": ", (tostring(message):gsub("^[^\n]-%.lua:%d+: ", "")), "\n")
+  -- A script's line numbers and options mean nothing to the person who gave it a wrong file.
+  message = tostring(message):gsub("^[^\n]-%.lua:%d+: ", ""):gsub(", or give the column .-types=", "")
+  for _, option in ipairs { "separator", "decimal", "encoding", "missing", "skip" } do
+    message = message:gsub(option .. " ?=", "--" .. option)
+  end
+  io.stderr:write(program, ": ", message, "\n")
   os.exit(1)
 end
 
@@ -49,7 +53,8 @@ command_line.CSV_FLAGS = [[
   --separator C    the file's, if it is not found by itself
   --decimal C      its decimal mark, . or ,
   --encoding NAME  its encoding, if that is not UTF-8
-  --missing TEXT   what else it has for a missing value, such as -9999
+  --missing LIST   what else it has for missing values, such as "-9999 n.d."
+  --skip N         lines above its header, if those are not found by themselves
 ]]
 
 ---@param path string
@@ -57,8 +62,12 @@ command_line.CSV_FLAGS = [[
 ---@param options table
 ---@return table, any
 local function read(path, flags, options)
-  for _, name in ipairs { "separator", "decimal", "encoding", "missing" } do
+  for _, name in ipairs { "separator", "decimal", "encoding" } do
     options[name] = flags[name]
+  end
+  options.skip, options.missing = command_line.number(flags, "skip"), {}
+  for word in (flags.missing or ""):gmatch "%S+" do
+    table.insert(options.missing, word)
   end
   local columns, names = kk.read_csv(path, options)
   return columns or error(names, 0), names
@@ -68,6 +77,8 @@ end
 ---@param flags table<string, string>
 ---@return (string|integer)[]
 function command_line.names(path, flags)
+  local file <close> = assert(io.open(path))
+  assert(file:seek "end", path .. " is a pipe, and is needed twice: save it to a file")
   return (select(2, read(path, flags, { columns = {} })))
 end
 
@@ -80,22 +91,26 @@ function command_line.read_csv(path, flags, columns, types)
   return (read(path, flags, { columns = columns, types = types }))
 end
 
--- The column that the flag names, or else the first that matches one of the patterns.
+-- The column that the flag names, or else the one that matches the earliest of the patterns. Those
+-- see a name in lower case, with a space before each word.
 ---@param names (string|integer)[]
 ---@param flags table<string, string>
 ---@param flag string
----@param patterns string[] In lower case.
+---@param patterns string[]
 ---@return string
 function command_line.column(names, flags, flag, patterns)
+  local found = {}
   for _, pattern in ipairs(flags[flag] and {} or patterns) do
-    for _, name in ipairs(names) do
-      if tostring(name):lower():find(pattern) then
-        return tostring(name)
-      end
+    for _, name in ipairs(found[1] and {} or names) do
+      local words = (" " .. name):gsub("(%l)(%u)", "%1 %2"):gsub("[%s%p]+", " "):lower()
+      found[#found + 1] = words:find(pattern) and tostring(name) or nil
     end
   end
+  local choices = found[2] and "it may be " .. table.concat(found, " or ")
+    or "the file has " .. table.concat(names, ", ")
   return flags[flag]
-    or error(("name a column with --%s: the file has %s"):format(flag, table.concat(names, ", ")), 0)
+    or #found == 1 and found[1]
+    or error(("name a column with --%s: %s"):format(flag, choices), 0)
 end
 
 ---@param main function

@@ -20,21 +20,29 @@ Chooses a power and k by leave-one-out, interpolates, and writes PREFIX.tif and 
 
 local POWERS, NEIGHBOURS = { 1, 1.5, 2, 2.5, 3, 4 }, { 4, 8, 12, 24, 48 }
 local MOST_FOR_ALL_PAIRS = 2000
+local X, Y = { "^ x$", "^ easting" }, { "^ y$", "^ northing" }
+local LATITUDE = { "^ lat$", "^ latitude", "^ lat ", "^ y$" }
+local LONGITUDE = { "^ long?$", "^ lng$", "^ longitude", "^ long? ", "^ x$" }
+local IN_DEGREES = { ["4326"] = "WGS 84", ["4269"] = "NAD83", ["4267"] = "NAD27", ["4258"] = "ETRS89" }
 
 ---@param path string
 ---@param flags table<string, string>
 ---@return kokkos.View points, kokkos.View values, boolean latlon
 local function read_samples(path, flags)
   local names = command_line.names(path, flags)
-  local has_x = pcall(command_line.column, names, flags, "x", { "^x$", "^easting" })
-  local latlon = flags.lat ~= nil or not has_x and pcall(command_line.column, names, flags, "lat", { "^lat" })
+  local has_x = pcall(command_line.column, names, flags, "x", X)
+  local latlon = flags.lat ~= nil
+    or IN_DEGREES[flags.epsg] ~= nil
+    or not has_x and pcall(command_line.column, names, flags, "lat", LATITUDE)
+  if latlon then
+    flags.lat, flags.lon = flags.lat or flags.y, flags.lon or flags.x
+  end
   local wanted = {
-    latlon and command_line.column(names, flags, "lat", { "^lat$", "^latitude" })
-      or command_line.column(names, flags, "x", { "^x$", "^easting" }),
-    latlon and command_line.column(names, flags, "lon", { "^long?$", "^lng$", "^longitude" })
-      or command_line.column(names, flags, "y", { "^y$", "^northing" }),
+    command_line.column(names, flags, latlon and "lat" or "x", latlon and LATITUDE or X),
+    command_line.column(names, flags, latlon and "lon" or "y", latlon and LONGITUDE or Y),
     command_line.column(names, flags, "value", {}),
   }
+  print(("Positions are in %s and %s"):format(wanted[1], wanted[2]))
   local columns = command_line.read_csv(path, flags, wanted, "float64")
   local first, second, values = columns[wanted[1]], columns[wanted[2]], columns[wanted[3]]
   local whole = kk.logical_not(kk.isnan(first) | kk.isnan(second) | kk.isnan(values))
@@ -46,6 +54,12 @@ local function read_samples(path, flags)
     )
   )
   assert(whole:sum() >= 2, "two samples or more are needed")
+  local function span(longitudes)
+    return longitudes:max { skipnan = true } - longitudes:min { skipnan = true }
+  end
+  if latlon and span(second) > 180 and span(second % 360) < 180 then
+    second = second % 360 -- across the date line
+  end
   return kk.filter(kk.columns { first, second }, whole), kk.filter(values, whole), latlon
 end
 
@@ -54,6 +68,12 @@ end
 ---@return { power: number, k: integer?, radius: number? }
 local function choose_settings(index, values)
   local best, least = {}, math.huge
+  local repeats = kk.eq((kk.nearest(index)), 0):sum()
+  if repeats > 0 then
+    print(
+      ("%d samples share their position with another, and so make the scores look better"):format(repeats)
+    )
+  end
   print("\nLeave-one-out RMSE\n     k" .. ("  power %-4g"):rep(#POWERS):format(table.unpack(POWERS)))
   for row = 1, #NEIGHBOURS + (#values <= MOST_FOR_ALL_PAIRS and 1 or 0) do
     io.write(("%6s"):format(NEIGHBOURS[row] or "all"))
@@ -80,6 +100,7 @@ local function grid_around(points, latlon, flags)
   local low, high = points:min { dim = 1 }, points:max { dim = 1 }
   local rough = math.max((high - low):max(), 1e-3) / 500
   local cell = command_line.number(flags, "cell") or tonumber(("%.0e"):format(rough)) or rough
+  assert(cell > 0, "--cell must be above 0")
   local function bounds(d, limit)
     return { math.max(-limit, (low[d] // cell - 1) * cell), math.min(limit, (high[d] // cell + 2) * cell) }
   end

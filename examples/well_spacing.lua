@@ -16,16 +16,38 @@ Each well is the arc from its surface to its bottom hole. Columns are found by t
   --measure NAME         closest (default), or midpoint: from this well's middle
   --wellbore-digits N    wells whose ids share their first N digits are sidetracks, and not each
                          other's neighbours (default: 10, as in API numbers; 0 for none)
+  --longest FEET         a longer well is taken for a mistake (default: 100000)
   --out FILE             (default: spacing.csv)
 ]] .. command_line.CSV_FLAGS
 
 local COLUMNS = {
-  { "id", "^api", "^uwi", "^id$", "well.?id", "^well" },
-  { "surface-lat", "^su?r?f.*lat", "^shl?.?lat", "^top.*lat", "lat.*surf" },
-  { "surface-lon", "^su?r?f.*lon", "^shl?.?lon", "^top.*lon", "lon.*surf" },
-  { "bottom-lat", "^bot.*lat", "^bhl?.?lat", "lat.*bot" },
-  { "bottom-lon", "^bot.*lon", "^bhl?.?lon", "lon.*bot" },
+  { "id", "^ api ?%d*$", "^ api .*n[uo]", "^ uwi", "^ id$", " well ?id", "^ well$", "^ well ?n" },
+  { "surface-lat", "^ su?r?f.* lat", "^ surfa?c?e?lat", "^ shl? ?lat", "^ top.* lat", " lat.* surf" },
+  { "surface-lon", "^ su?r?f.* lon", "^ surfa?c?e?lon", "^ shl? ?lon", "^ top.* lon", " lon.* surf" },
+  { "bottom-lat", "^ bot.* lat", "^ bot[tomhle]*lat", "^ bhl? ?lat", " lat.* bot" },
+  { "bottom-lon", "^ bot.* lon", "^ bot[tomhle]*lon", "^ bhl? ?lon", " lon.* bot" },
 }
+local FEET_IN_A_DEGREE = 364813
+
+-- A position of 0, 0 would make a well that passes close to wells half a world away.
+---@param ids string[]
+---@param surface kokkos.View
+---@param bottom kokkos.View
+---@param longest number
+local function check_wells(ids, surface, bottom, longest)
+  local latitudes, apart = surface:subview(kk.ALL, 1), (bottom - surface + 180) % 360 - 180
+  local east = apart:subview(kk.ALL, 2) * kk.cos(kk.rad(latitudes))
+  local feet = kk.sqrt(apart:subview(kk.ALL, 1) ^ 2 + east ^ 2) * FEET_IN_A_DEGREE
+  local far, long = kk.abs(latitudes):argmax(), feet:argmax()
+  if math.abs(latitudes[far]) > 90 then
+    error(("well %s has latitude %g: are the columns swapped?"):format(ids[far], latitudes[far]), 0)
+  elseif feet[long] > longest then
+    error(
+      ("well %s is %.0f ft long: mend it, or see --missing and --longest"):format(ids[long], feet[long]),
+      0
+    )
+  end
+end
 
 ---@param path string
 ---@param flags table<string, string>
@@ -36,6 +58,7 @@ local function read_wells(path, flags)
     wanted[i] = command_line.column(names, flags, column[1], { table.unpack(column, 2) })
     types[wanted[i]] = i == 1 and "string" or "float64"
   end
+  print("The columns are " .. table.concat(wanted, ", "))
   local columns = command_line.read_csv(path, flags, wanted, types)
   local surface = kk.columns { columns[wanted[2]], columns[wanted[3]] }
   local bottom = kk.columns { columns[wanted[4]], columns[wanted[5]] }
@@ -48,7 +71,11 @@ local function read_wells(path, flags)
     )
   )
   bottom = kk.where(vertical:reshape { #vertical, 1 }, surface, bottom)
-  return kk.filter(columns[wanted[1]], placed), kk.filter(kk.segments(surface, bottom), placed)
+  local ids = kk.filter(columns[wanted[1]], placed)
+  surface, bottom = kk.filter(surface, placed), kk.filter(bottom, placed)
+  assert(#ids >= 2, "two wells or more are needed")
+  check_wells(ids, surface, bottom, command_line.number(flags, "longest") or 100000)
+  return ids, kk.segments(surface, bottom)
 end
 
 -- An id that is not a long enough number is a wellbore of its own.
@@ -76,6 +103,7 @@ command_line.run(function()
     measure = flags.measure,
     groups = wellbores_of(ids, command_line.number(flags, "wellbore-digits") or 10),
   })
+  assert(neighbours:any(), "the ids make all these wells sidetracks of one: see --wellbore-digits")
   feet = kk.where(kk.eq(neighbours, 0), 0 / 0, kk.floor(feet * 100 + 0.5) / 100)
   local columns, names = { id = ids }, { "id" }
   for rank = 1, math.floor(k) do

@@ -36,6 +36,11 @@ describe("kk.read_csv", function()
     ["a title that a spreadsheet padded"] = {
       "Survey;;\n;;\nsite;depth;count\nAsh Vale;1,5;3\nElm;-20;4000\n",
     },
+    ["a title, and every row padded"] = {
+      "Survey,,,,\nsite,depth,count,,\nAsh Vale,1.5,3,,\nElm,-20,4000,,\n",
+    },
+    ["names in a comment"] = { '# made by hand\n# site depth count\n"Ash Vale" 1.5 3\nElm -20 4000\n' },
+    ["no-break spaces around numbers"] = { "site,depth,count\nAsh Vale,1.5\u{a0},\u{a0}3\nElm,-20,4000\n" },
     ["a comment"] = { "# by a, b\nsite,depth,count\nAsh Vale,1.5,3\nElm,-20,4000\n" },
     ["lines to skip"] = { 'a,b,"c\n1,2,3\nsite,depth,count\nAsh Vale,1.5,3\nElm,-20,4000\n', { skip = 2 } },
     ["signs and exponents"] = { "site,depth,count\nAsh Vale,+.15E1,3.\nElm,\u{2212}20,4e+3\n" },
@@ -97,6 +102,21 @@ describe("kk.read_csv", function()
     assert.same({ a = { 1, 2, 3 }, b = { "x;y", "z;5", "w;6" } }, read "a,b\n1,x;y\n2,z;5\n3,w;6\n")
   end)
 
+  it("takes memory for rows, and not for the lines within quotes", function()
+    local path = shell.temporary_file(
+      ("c,"):rep(40) .. "note\n" .. (("1,"):rep(40) .. '"' .. ("x\n"):rep(40) .. '"\n'):rep(60000)
+    )
+    local rows, kilobytes = shell
+      .lua(([[
+      local wanted = {}
+      for i = 1, 41 do wanted[i] = "c" .. i end
+      print(#kk.read_csv(%q, { names = wanted, header = true, space = "openmp" }).c40)
+      print(io.open("/proc/self/status"):read("a"):match "VmHWM:%%s*(%%d+)")]]):format(path))
+      :match "(%d+)\n(%d+)"
+    assert.equal("60000", rows)
+    assert.is_true(tonumber(kilobytes) < 296 * 1024, kilobytes)
+  end)
+
   it("keeps bare quotes", function()
     assert.same({ '5" pipe', '"Big" Jim' }, read('a,b\n5" pipe,1\n"Big" Jim,2\n').a)
     assert.same({ '"one', "two\nlines", 'three"' }, read('a\tb\n"one\t1\n"two\nlines"\t2\nthree"\t3\n').a)
@@ -123,6 +143,11 @@ describe("kk.read_csv", function()
     ["line 3 has 2 fields, and the table has 3, split at ','"] = { "a,b,c\n1,2,3\n4,5\n6,7,8\n" },
     ["line 4 has 3 fields, and the table has 2"] = { 'a,b\n"x\ny",2\n4,5,6\n' },
     ["line 2 has 2 fields, and the table has 1"] = { "depth\n1,5\n2,5\n" },
+    ["line 3 has 4 fields, and the table has 3"] = { "zinc,lead,note\n10,20,\n1,200,30,\n11,21,ok\n" },
+    ["line 3 has 4 fields, and the table has 2"] = { "site,zinc,,\nA,NA,,\nB,NA,,lost\nC,3,,\nD,4,,\n" },
+    ["line 4 has 2 fields, and the table has 1"] = { "name\nAlice\nBob\nSmith, John\nFlat, 3\n" },
+    ["pass header = false if it is data"] = { "181072,333611,NA\n181025,333558,1141\n" },
+    ["pass skip= if it is a title"] = { "Survey, 2020\nx,y\n1,2\n4,5\n" },
     ["line 3: a quote is not closed"] = { 'a,b\n1,x\n2,"y\n3,z\n' },
     ["line 2: a quote is not closed"] = { 'a,b\n1,"x\n2,"y"\n' },
     ["line 1: a quote is not closed"] = { '"a,b\n1,2\n' },

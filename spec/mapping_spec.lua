@@ -228,6 +228,37 @@ support.on_each_space("the mapping examples", function(space)
     contains(run("interpolate", path, "--value", "Zinc").err, "line 2: column 'zinc' has '<5'")
   end)
 
+  it("say which columns they took, and name a well that cannot be right", function()
+    local header =
+      "API Gravity,Well Name,Surface Platform,SurfaceLat,Surface Lon,BH Lat,BH Lon\n30,A,1,28,-91,28,-91\n"
+    local function space_wells(row)
+      return run("well_spacing", shell.temporary_file(header .. row), "--out", shell.temporary_name())
+    end
+    local result = space_wells "31,B,1,28.5,-91,28.5,-91"
+    contains(result.out, "The columns are Well Name, SurfaceLat, Surface Lon, BH Lat, BH Lon")
+    contains(result.out, "nearest well is 182406.")
+    contains(space_wells("31,B,1,28.5,-91,0,0").err, "well B is")
+    contains(space_wells("31,B,1,-91,28,-91,28").err, "well B has latitude -91")
+  end)
+
+  it("interpolate across the date line, and tell of repeated samples", function()
+    local path = shell.temporary_file "X,Y,v\n178,-17,1\n-178,-18,2\n179,-19,3\n179,-19,4\n"
+    local out =
+      run("interpolate", path, "--value=v", "--epsg=4326", "--cell=1", "--out", shell.temporary_name()).out
+    contains(out, "5 rows of 7 cells")
+    contains(out, "2 samples share their position")
+    raises(
+      "epsg 32633 is a projected system",
+      kk.grid,
+      { lat = { 0, 1 }, lon = { 0, 1 }, cell = 1, epsg = 32633 }
+    )
+    raises(
+      "with that epsg, y and x are those",
+      kk.grid,
+      { x = { 0, 1 }, y = { 0, 1000 }, cell = 1, epsg = 4326 }
+    )
+  end)
+
   it("interpolate Meuse", function()
     local path, prefix = support.public_file "meuse/meuse.csv", shell.temporary_name()
     if not path then

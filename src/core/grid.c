@@ -17,6 +17,18 @@ static double cells_over(const double bounds[2], double cell) {
   return fmax(1, ceil((bounds[1] - bounds[0]) / cell - tolerance_in_cells));
 }
 
+// Without a database, only the commonest codes of each kind are known.
+bool kk_grid_is_geographic(const kk_grid *grid) {
+  static const int codes[] = {4326, 4269, 4267, 4258, 4283, 4277, 4230,
+                              4490, 4612, 4674, 6318, 6668, 7844};
+  bool found = grid->latlon;
+  for (size_t i = 0; i < sizeof codes / sizeof *codes; i++)
+    found |= grid->epsg == codes[i];
+  return found;
+}
+
+static bool is_projected(int epsg) { return epsg < 3800 || epsg == 3857 || epsg >= 21000; }
+
 bool kk_grid_cover(const double across[2], const double upward[2], kk_grid *grid,
                    kk_status *status) {
   const double columns = cells_over(across, grid->cell), rows = cells_over(upward, grid->cell);
@@ -28,10 +40,15 @@ bool kk_grid_cover(const double across[2], const double upward[2], kk_grid *grid
   grid->north = upward[1];
   grid->rows = (int64_t)rows;
   grid->columns = (int64_t)columns;
-  if (!grid->latlon)
+  if (!kk_grid_is_geographic(grid))
     return true;
+  if (is_projected(grid->epsg))
+    return kk_fail(status, KK_INVALID, "epsg %d is a projected system, and lat and lon are degrees",
+                   grid->epsg);
   if (upward[0] < -90 || upward[1] > 90 || across[0] < -360 || across[1] > 360)
-    return kk_fail(status, KK_INVALID, "lat must lie within -90 to 90, and lon within -360 to 360");
+    return kk_fail(status, KK_INVALID,
+                   "lat must lie within -90 to 90, and lon within -360 to 360%s",
+                   grid->latlon ? "" : ": with that epsg, y and x are those");
   return (grid->north - (rows - 0.5) * grid->cell >= -90 &&
           grid->west + (columns - 0.5) * grid->cell <= 360) ||
          kk_fail(status, KK_INVALID,

@@ -15,6 +15,9 @@ typedef struct {
 bool kk_grid_cover(const double across[2], const double upward[2], kk_grid *grid,
                    kk_status *status);
 
+// Whether its coordinates are degrees, by its kind or its code.
+bool kk_grid_is_geographic(const kk_grid *grid);
+
 // These create their last argument, in the call's space.
 
 // The cells' centres, row by row: x and y, or latitude and longitude.

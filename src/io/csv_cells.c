@@ -123,10 +123,13 @@ static kk_cell read_odd_number(const kk_csv_rules *rules, const char *text, size
 kk_cell kk_csv_read_cell(const kk_csv_rules *rules, const kk_csv_field *field, double *value) {
   const char *text = field->text;
   size_t size = field->size;
-  for (; size > 0 && *text == ' '; size--)
-    text++;
-  while (size > 0 && text[size - 1] == ' ')
-    size--;
+  while (size > 0 && (*text == ' ' || (size > 1 && memcmp(text, "\u00a0", 2) == 0))) {
+    size -= *text == ' ' ? 1 : 2;
+    text += *text == ' ' ? 1 : 2;
+  }
+  while (size > 0 &&
+         (text[size - 1] == ' ' || (size > 1 && memcmp(text + size - 2, "\u00a0", 2) == 0)))
+    size -= text[size - 1] == ' ' ? 1 : 2;
   *value = NAN;
   if (is_missing(rules, text, size))
     return KK_CELL_MISSING;

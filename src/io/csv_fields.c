@@ -91,7 +91,7 @@ kk_csv_outcome kk_csv_read_row(const kk_csv_text *in, const char **next, kk_csv_
       return outcome;
     if (fields && place < in->width)
       fields[place] = field;
-    if (place < in->width || field.size > 0)
+    if (place < in->width || place - in->width >= in->spare || field.size > 0)
       *count = place + 1;
   }
   return *count == in->width ? KK_CSV_READ : KK_CSV_RAGGED;

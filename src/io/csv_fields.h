@@ -10,6 +10,7 @@ typedef struct {
   int width;      // 0 until it is known
   const char *end;
   bool ends_file;
+  int spare; // how many empty fields a row may have past the width
 } kk_csv_text;
 
 // Without the blanks or quotes around it.
@@ -26,7 +27,7 @@ typedef enum { KK_CSV_READ, KK_CSV_NEEDS_MORE, KK_CSV_UNCLOSED, KK_CSV_RAGGED } 
 kk_csv_outcome kk_csv_read_field(const kk_csv_text *in, const char **next, kk_csv_field *field);
 
 // Reads the rest of a row of which `count` fields have been read, and counts on. Up to the text's
-// width, it keeps the fields if there is a place for them. Empty ones past the width do not count.
+// width, it keeps the fields if there is a place for them. Spare ones do not count.
 kk_csv_outcome kk_csv_read_row(const kk_csv_text *in, const char **next, kk_csv_field *fields,
                                int *count);
 

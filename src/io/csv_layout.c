@@ -1,15 +1,16 @@
 #include "io/csv_layout.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
-enum { SAMPLE_ROWS = 100 };
+enum { SAMPLE_ROWS = 100, MOST_TITLES_WITHOUT_A_GAP = 2 };
 
 typedef struct {
   const char *start;
   bool follows_gap, has_first;
-  int fields, filled, last_filled, numbers;
-  uint64_t number_places; // of the first 64 fields
+  int fields, filled, last_filled, numbers, words;
+  uint64_t number_places, word_places; // of the first 64 fields
 } row_sample;
 
 typedef struct {
@@ -26,9 +27,12 @@ static kk_csv_outcome sample_row(const kk_csv_text *text, const kk_csv_rules *ru
     const kk_csv_outcome outcome = kk_csv_read_field(text, next, &field);
     if (outcome != KK_CSV_READ)
       return outcome;
-    const bool is_number = kk_csv_read_cell(rules, &field, &value) < KK_CELL_MISSING;
-    row->numbers += is_number;
-    row->number_places |= row->fields < 64 ? (uint64_t)is_number << row->fields : 0;
+    const kk_cell cell = kk_csv_read_cell(rules, &field, &value);
+    const uint64_t place = row->fields < 64 ? (uint64_t)1 << row->fields : 0;
+    row->numbers += cell < KK_CELL_MISSING;
+    row->number_places |= cell < KK_CELL_MISSING ? place : 0;
+    row->words += cell == KK_CELL_TEXT;
+    row->word_places |= cell == KK_CELL_TEXT ? place : 0;
     row->filled += field.size > 0;
     row->has_first |= row->fields == 0 && field.size > 0;
     row->last_filled = field.size > 0 ? row->fields + 1 : row->last_filled;
@@ -64,19 +68,40 @@ static bool may_be_title(const row_sample *row, int width) {
                             (*row->start == '#' && row->fields != width));
 }
 
-// Passes over titles only if what follows is plainly a header: words, with a gap above or a number
-// below. Anything less sure is left to be reported as ragged.
+// Passes over titles only if what follows is plainly a header: words, with a gap above, or else
+// a number below and little above. Anything less sure is left to be reported as ragged.
 static void pass_titles(sample *in) {
-  const int width = in->count ? in->rows[in->count - 1].fields : 0;
-  int first = 0;
-  while (first < in->count && may_be_title(&in->rows[first], width))
-    first++;
+  int width = 0, first = 0, titles = 0;
+  for (int i = in->count / 2; i < in->count; i++)
+    width = in->rows[i].last_filled > width ? in->rows[i].last_filled : width;
+  bool has_pairs = false;
+  for (; first < in->count && may_be_title(&in->rows[first], width); first++) {
+    const bool is_comment = *in->rows[first].start == '#';
+    titles += !is_comment;
+    has_pairs |= !is_comment && in->rows[first].filled > 1;
+  }
   if (first + 1 >= in->count)
     return;
   const row_sample *header = &in->rows[first];
-  if (header->fields == header[1].fields && !header->numbers &&
-      (header->follows_gap || header[1].numbers))
+  if (header->fields == header[1].fields && header->words == header->filled &&
+      (header->follows_gap ||
+       (header[1].numbers && !has_pairs && titles <= MOST_TITLES_WITHOUT_A_GAP)))
     in->first = first;
+}
+
+// NumPy and gnuplot keep the names of columns in a comment: "# x y z".
+static void find_commented_header(kk_csv_text text, const kk_csv_rules *rules, sample *in) {
+  int data = 0;
+  while (data < in->count && *in->rows[data].start == '#')
+    data++;
+  if (data == 0 || data == in->count || !in->rows[data].numbers)
+    return;
+  const char *next = in->rows[data - 1].start + 1;
+  row_sample header = {.start = next};
+  text.separator = in->separator;
+  if (sample_row(&text, rules, &next, &header) == KK_CSV_READ &&
+      header.words == in->rows[data].fields && header.words == header.fields)
+    in->rows[in->first = data - 1] = header;
 }
 
 // The share of rows that are as wide as the first; 0 if that has one field. Titles count against
@@ -103,6 +128,8 @@ static void choose_separator(const kk_csv_text *text, const kk_csv_rules *rules,
     take_sample(*text, rules, start, &trial);
     if (wanted.skip < 0 && wanted.header != KK_HEADER_ABSENT)
       pass_titles(&trial);
+    if (*separator == ' ' && wanted.header != KK_HEADER_ABSENT)
+      find_commented_header(*text, rules, &trial);
     const bool is_usual = *separator == (rules->decimal == ',' ? ';' : ',');
     const double own = score(&trial) > 0 ? score(&trial) : is_usual ? 0 : -0.5;
     if (own > best_score) {
@@ -114,13 +141,26 @@ static void choose_separator(const kk_csv_text *text, const kk_csv_rules *rules,
 
 static bool check_header(const kk_csv_source *source, const sample *in, kk_status *status) {
   const row_sample *header = &in->rows[in->first];
-  const uint64_t below =
-      in->first + 1 < in->count ? header[1].number_places : header->number_places;
-  return !below || (below & ~header->number_places) ||
+  const int rows = in->count - in->first;
+  const uint64_t below = header[rows > 1].number_places;
+  const bool may_be_data = below && !(below & header->word_places);
+  const bool may_top_header = rows > 2 && header[1].words == header[1].fields && header[2].numbers;
+  return !header->numbers || (!may_be_data && !may_top_header) ||
          kk_fail(status, KK_INVALID,
-                 "line %" PRId64 " has numbers where a header has names: pass header = false if it "
-                 "is data, or header = true",
-                 kk_csv_line_at(source, kk_csv_offset_of(source, header->start)));
+                 "line %" PRId64 " has numbers where a header has names: pass %s, or header = true",
+                 kk_csv_line_at(source, kk_csv_offset_of(source, header->start)),
+                 may_be_data ? "header = false if it is data" : "skip= if it is a title");
+}
+
+// A row may end in as many empty fields as the header does, or as every row of the sample does.
+// More could come of a separator within a cell.
+static int count_spare_fields(const sample *in, int width) {
+  const row_sample *first = &in->rows[in->first];
+  int fewest = in->first + 1 < in->count ? INT_MAX : 0;
+  for (int i = in->first + 1; i < in->count; i++)
+    fewest = in->rows[i].fields < fewest ? in->rows[i].fields : fewest;
+  const int most = first->fields > fewest ? first->fields : fewest;
+  return most > width ? most - width : 0;
 }
 
 static bool skip_lines(const kk_call *call, kk_csv_source *source, int64_t lines,
@@ -171,6 +211,7 @@ bool kk_csv_find_layout(const kk_call *call, kk_csv_source *source, const kk_csv
   source->text.width = wanted.width                     ? wanted.width
                        : has_header && row->last_filled ? row->last_filled
                                                         : row->fields;
+  source->text.spare = count_spare_fields(&found, source->text.width);
   if (found.count == 0 && row->start != source->text.end)
     return kk_csv_refuse_row(source, KK_CSV_UNCLOSED, kk_csv_offset_of(source, row->start), 0,
                              call->status);

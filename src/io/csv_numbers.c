@@ -13,7 +13,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_CHUNKS = 128, MOST_TALLIES = 1 << 18, NUMBERS_TO_ONE_SLIP = 9 };
+enum {
+  MOST_CELLS_AT_ONCE = 2 << 20,
+  MOST_CHUNKS = 128,
+  MOST_TALLIES = 1 << 18,
+  NUMBERS_TO_ONE_SLIP = 9
+};
 #ifndef KK_CSV_CHUNK_BYTES
 #define KK_CSV_CHUNK_BYTES (64 << 10)
 #endif
@@ -116,6 +121,9 @@ static int cut_window(const kk_call *call, table *in) {
   buffer.references = 1;
   if (!kk_lines_of_view(call, &bytes, &lines, &endings))
     return 0;
+  // Lines within quotes take room for a row each, until the gaps are closed.
+  if (lines > MOST_CELLS_AT_ONCE / in->source->text.width)
+    lines = MOST_CELLS_AT_ONCE / in->source->text.width;
   const int64_t *after = (const int64_t *)kk_view_data(&endings),
                 wanted = size / KK_CSV_CHUNK_BYTES + 1;
   const int count = (int)(wanted < in->most_chunks ? wanted : in->most_chunks);

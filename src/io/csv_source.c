@@ -218,7 +218,7 @@ kk_phrase kk_csv_field_at(const kk_csv_source *source, int64_t offset) {
   text[size] = '\n';
   const char *next = text;
   kk_csv_field field;
-  if (kk_csv_read_field(&(kk_csv_text){source->text.separator, 0, text + size + 1, true}, &next,
+  if (kk_csv_read_field(&(kk_csv_text){source->text.separator, 0, text + size + 1, true, 0}, &next,
                         &field) != KK_CSV_READ)
     field = (kk_csv_field){.text = text, .size = size};
   kk_phrase phrase;
@@ -234,8 +234,8 @@ bool kk_csv_refuse_row(const kk_csv_source *source, kk_csv_outcome outcome, int6
   const char separator[] = {source->text.separator, '\0'};
   return kk_fail(status, KK_INVALID,
                  "line %" PRId64
-                 " has %d field%s, and the table has %d, split at '%s' (separator=, "
-                 "skip= and decimal= change how it is read)",
+                 " has %d field%s, and the table has %d, split at '%s' (skip= passes over titles; "
+                 "separator= and decimal= change the split)",
                  line, fields, fields == 1 ? "" : "s", source->text.width,
                  separator[0] == '\t' ? "\\t" : separator);
 }

@@ -54,16 +54,6 @@ static toff_t seek(thandle_t handle, toff_t offset, int origin) {
 static toff_t size_of(thandle_t handle) { return (toff_t)((sink *)handle)->size; }
 static int close_nothing(thandle_t handle) { return handle == NULL; }
 
-// Without a database, only the commonest can be told from projected systems.
-static bool is_geographic(const kk_grid *grid) {
-  static const int codes[] = {4326, 4269, 4267, 4258, 4283, 4277, 4230,
-                              4490, 4612, 4674, 6318, 6668, 7844};
-  bool found = grid->latlon;
-  for (size_t i = 0; i < sizeof codes / sizeof *codes; i++)
-    found |= grid->epsg == codes[i];
-  return found;
-}
-
 static bool place_on_earth(TIFF *file, const kk_grid *grid, bool has_nan) {
   enum { MODEL = 1024, RASTER = 1025, GEOGRAPHIC_CODE = 2048, PROJECTED_CODE = 3072 };
   enum { PROJECTED = 1, GEOGRAPHIC = 2, PIXEL_IS_AREA = 1 };
@@ -74,7 +64,7 @@ static bool place_on_earth(TIFF *file, const kk_grid *grid, bool has_nan) {
       {GEO_KEYS, TIFF_VARIABLE, TIFF_VARIABLE, TIFF_SHORT, FIELD_CUSTOM, 1, 1, "GeoKeyDirectory"},
       {NO_DATA, TIFF_VARIABLE, TIFF_VARIABLE, TIFF_ASCII, FIELD_CUSTOM, 1, 0, "GDALNoDataValue"},
   };
-  const bool geographic = is_geographic(grid);
+  const bool geographic = kk_grid_is_geographic(grid);
   const uint16_t keys[][4] = {
       {1, 1, 0, 3},
       {MODEL, 0, 1, geographic ? GEOGRAPHIC : PROJECTED},

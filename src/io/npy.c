@@ -56,7 +56,8 @@ static bool read_dtype(const char **text, description *out, kk_status *status) {
         kk_dtype_size(out->plan.dtype) == (is_half ? 4 : out->stored_size))
       return true;
   return kk_fail(status, KK_INVALID,
-                 "descr is '%s', and only floats, integers and bool can be views", name);
+                 "descr is '%s', and only floats of up to 64 bits, integers and bool can be views",
+                 name);
 }
 
 static bool read_shape(const char **text, kk_shape *shape, kk_status *status) {
