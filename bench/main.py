@@ -11,12 +11,25 @@ from file_jobs import csv, wells
 from harness import Ours, Row
 from jobs import BUILT_IN
 from kernel_jobs import first_call, kernels
+from opencl_mpi_jobs import mpi, mpi_scaling, opencl
 from peers import Peers
 from region_jobs import regions
 
 JOBS = {
     job.__name__: job
-    for job in (*BUILT_IN, kernels, first_call, arrays, linear_algebra, regions, csv, wells)
+    for job in (
+        *BUILT_IN,
+        kernels,
+        first_call,
+        arrays,
+        linear_algebra,
+        regions,
+        csv,
+        wells,
+        opencl,
+        mpi,
+        mpi_scaling,
+    )
 }
 LAYOUT = "{:<48}{:>11}  {:<16}{:>11}{:>9}{:>7}{:>6}  {}"
 

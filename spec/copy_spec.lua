@@ -2,7 +2,7 @@ local kk = require "kokkos"
 local support = require "spec.support"
 local raises, with = support.raises, support.with
 
-support.on_each_space("copying", function(space, there)
+support.everywhere("copying", function(space, there)
   local function of(dtype, data)
     return kk.from(data, with(there, { dtype = dtype }))
   end
@@ -12,7 +12,7 @@ support.on_each_space("copying", function(space, there)
     local same, host, clone = v:to(space), v:to "serial", v:clone()
     v[1] = 9
     v:close()
-    assert.same({ 9, space == "cuda" and 1 or 9, 1 }, { same[1], host[1], clone[1] })
+    assert.same({ 9, (space == "cuda" or space == "opencl") and 1 or 9, 1 }, { same[1], host[1], clone[1] })
     assert.same({ "serial", space, "kept" }, { host.space, clone.space, host.label })
   end)
 

@@ -13,7 +13,7 @@ local function entries_in(folder)
   return paths
 end
 
-support.on_each_space("the kernel cache", function(space, there)
+support.everywhere("the kernel cache", function(space, there)
   local function fresh()
     return { KK_SPACE = space, KK_CACHE_DIR = shell.temporary_name() .. " 'a' $(b)/c" }
   end
@@ -22,7 +22,7 @@ support.on_each_space("the kernel cache", function(space, there)
     local env = { KK_SPACE = space, KK_CACHE_DIR = shell.temporary_name() }
     local out = shell.lua(
       [[
-      local x, y, translations = kk.view("float64", 4):fill(1), kk.view("float64", 4), 0
+      local x, y, translations = kk.from { 1, 1, 1, 1 }, kk.from { 0, 0, 0, 0 }, 0
       local compiler = require "kokkos.jit"
       local translate = compiler.translate
       function compiler.translate(...) translations = translations + 1 return translate(...) end
@@ -118,7 +118,7 @@ support.on_each_space("the kernel cache", function(space, there)
     )
     local env = { KK_SPACE = space, KOKKOS_TOOLS_LIBS = shell.helpers .. "/kokkos_tool.so" }
     local result = shell.run { shell.kkrun, "--profile", "-e", code, env = env }
-    contains(result.out, "kernel " .. label .. "\n")
+    contains(result.out, space == "opencl" and "" or "kernel " .. label .. "\n") -- which has no Kokkos
     contains(result.err, "  3              0  " .. label .. "\n")
     contains(result.err, "  1              5  kk.from\n")
   end)

@@ -51,7 +51,7 @@ describe("a function outside the subset", function()
   end)
 end)
 
-support.on_each_space("a failing kernel", function(space, there)
+support.everywhere("a failing kernel", function(space, there)
   for body, reason in pairs {
     ["v[#v + 10^9] = 1"] = "index 1000000010 is out of bounds: dimension 1 of v has extent 10",
     ["v[i] = v[i + 1]"] = "index 11 is out of bounds",

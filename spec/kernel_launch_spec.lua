@@ -11,7 +11,7 @@ local function counting(count, there, dtype)
   )
 end
 
-support.on_each_space("kk.parallel_for", function(space, there)
+support.everywhere("kk.parallel_for", function(space, there)
   it("visits each index of 1 to 6 dimensions once", function()
     local seen = kk.view("int32", { 3, 4, 2, 5, 7, 9 }, there)
     kk.parallel_for({ 3, { 2, 4 }, 2, 5, { 1.0, 7 }, 9 }, function(a, b, c, d, e, f)
@@ -102,10 +102,10 @@ support.on_each_space("kk.parallel_for", function(space, there)
 
   it("runs where its views are", function()
     assert.matches(
-      space == "cuda" and "__global__" or "void kk_kernel%(const",
+      ({ cuda = "__global__", opencl = "__kernel" })[space] or "void kk_kernel%(const",
       kk.source(1, function(_) end, there)
     )
-    if space == "cuda" then
+    if space == "cuda" or space == "opencl" then
       local device, host = kk.view("int8", 1, there), kk.view("int8", 1, { space = "serial" })
       raises("move it with :to()", kk.parallel_for, 1, function(i)
         device[i] = host[i]
@@ -115,7 +115,7 @@ support.on_each_space("kk.parallel_for", function(space, there)
 end)
 
 for _, interpret in ipairs { false, true } do
-  support.on_each_space(interpret and "interpreted kernels" or "compiled kernels", function(space, there)
+  support.everywhere(interpret and "interpreted kernels" or "compiled kernels", function(space, there)
     local options = with(there, { interpret = interpret })
 
     it("reduce with each operation, keeping integers integral", function()
@@ -210,7 +210,36 @@ for _, interpret in ipairs { false, true } do
   end)
 end
 
-support.on_each_space("kk.parallel_reduce", function(_, there)
+support.everywhere("kk.parallel_reduce", function(_, there)
+  it("visits each index of a ragged range once, as kk.parallel_for does", function()
+    math.randomseed(5)
+    for _ = 1, 60 do
+      local shape = support.list(3, function()
+        return math.random(({ 3, 12, 40, 300 })[math.random(4)])
+      end)
+      shape[1] = math.min(shape[1], 5)
+      local visits, size, columns = kk.view("int32", shape, there), shape[1] * shape[2] * shape[3], shape[3]
+      kk.parallel_for(shape, function(i, j, k)
+        kk.atomic_add(visits, i, j, k, 1)
+      end)
+      kk.parallel_for({ shape[2], columns }, function(j, k)
+        for i = 1, #visits do
+          visits[i][j][k] = visits[i][j][k] + 1
+        end
+      end)
+      local count, least = kk.parallel_reduce(shape, function(i, j, k)
+        return visits[i][j][k], visits[i][j][k]
+      end, { op = { "sum", "min" } })
+      local odd_rows = kk.parallel_reduce({ shape[2], columns }, function(j, k)
+        return j % 2 * k
+      end, there)
+      assert.same(
+        { 2 * size, 2, (shape[2] + 1) // 2 * columns * (columns + 1) // 2 },
+        { count, least, odd_rows }
+      )
+    end
+  end)
+
   it("gives the same bits every time, close to the exact sum", function()
     local function term(i)
       return 1 / (i * (i + 1))

@@ -11,7 +11,7 @@ local function exactly(value)
   return value ~= value and "NaN" or ("%s %q"):format(math.type(value), value)
 end
 
-support.on_each_space("a kernel", function(_, there)
+support.everywhere("a kernel", function(_, there)
   local integers = with(there, { dtype = "int64" })
 
   -- Gives what f(i, j, x, y) returns for each row of inputs, with its kind.

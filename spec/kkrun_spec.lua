@@ -96,7 +96,7 @@ describe("kkrun's own options", function()
 
   it("are checked before anything runs", function()
     for complaint, flags in pairs {
-      ["space must be serial, openmp or cuda, not 'gpu'"] = { "--space", "gpu" },
+      ["space must be serial, openmp, cuda or opencl, not 'gpu'"] = { "--space", "gpu" },
       ["--threads takes a whole number, not 'many'"] = { "--threads", "many" },
       ["threads must be an integer from 0 to 512"] = { "--threads", "9999" },
       ["cuda is unavailable"] = { "--device", "99" },

@@ -8,12 +8,13 @@ local COMPUTE = [[
   local kk = require "kokkos"
   for _ = 1, 5 do
     local points = kk.view("float64", { 100000, 2 }):fill(1)
-    assert(points:sum() == 200000 and select(2, kk.nearest(points)):sum() == 100001)
+    assert(points:sum() == 200000 and kk.parallel_reduce(#points, function(i) return points[i][2] end) == 100000)
+    assert(points.space == "opencl" or select(2, kk.nearest(points)):sum() == 100001)
   end
   io.write "done\n"
 ]]
 
-support.on_each_space("a view's lifetime", function(space, there)
+support.everywhere("a view's lifetime", function(space, there)
   it("ends with close, which may be repeated, while its subviews live on", function()
     collectgarbage()
     local before = kk.memory(space).used
@@ -35,7 +36,7 @@ support.on_each_space("a view's lifetime", function(space, there)
     local p <close> = kk.view("float64", { 5000, 2 }, there)
     collectgarbage()
     local before = kk.memory().used
-    kk.shepard(p, p:subview(kk.ALL, 1), p, { k = 40 })
+    assert.equal(space ~= "opencl", (pcall(kk.shepard, p, p:subview(kk.ALL, 1), p, { k = 40 })))
     raises("cannot hold", p.astype, p:fill(1e10), "int8")
     collectgarbage()
     assert.equal(before, kk.memory().used)
@@ -52,14 +53,14 @@ support.on_each_space("a view's lifetime", function(space, there)
   end)
 end)
 
-support.on_each_space("a host", function(space)
+support.everywhere("a host", function(space)
   local env = { KK_SPACE = space }
   local function lua(code)
     return shell.lua(code, env)
   end
 
   it("exits cleanly after one kernel, every time", function()
-    for _ = 1, space == "cuda" and 3 or 30 do
+    for _ = 1, (space == "cuda" or space == "opencl") and 3 or 30 do
       assert.equal("1000000\n", lua "print(kk.view('int8', 1e6):fill(1):sum())")
     end
     assert.equal("", lua "local v = kk.view('float64', 1e7):fill(1) os.exit(0)")
@@ -99,7 +100,8 @@ support.on_each_space("a host", function(space)
         setmetatable({ ("x"):rep(i % 997) }, { __gc = function() kk.finalize() end })
         local worked, message = pcall(function()
           local p = kk.from { { 1, 2 }, { 3, 4 } }
-          return kk.nearest(p, { queries = p:transpose() }):astype("int8"):totable(), p[1]:bytes()
+          local result = p.space == "opencl" and p + p:transpose() or kk.nearest(p, { queries = p:transpose() })
+          return result:astype("int8"):totable(), p[1]:bytes()
         end)
         closed = closed + (worked and 0 or assert(message:find "closed view", message) and 1)
       end
@@ -163,9 +165,16 @@ support.on_each_space("a host", function(space)
         os.exit(0, true)
       end
       print(process.wait(child), v:sum())]]
-    contains(out, space == "cuda" and "a forked child cannot use the GPU" or "true\t1000000\n")
+    contains(
+      out,
+      (space == "cuda" or space == "opencl") and "a forked child cannot use the" or "true\t1000000\n"
+    )
     contains(out, "\n2000000\n0\t1000000\n")
   end)
+end)
+
+support.on_each_space("Ctrl-C", function(space)
+  local env = { KK_SPACE = space }
 
   -- Each of these would run for far longer than shell.run allows.
   for name, call in pairs {

@@ -84,7 +84,7 @@ describe("the list of GPUs", function()
   it("has each one's driver and NVML figures", function()
     assert.equal(
       "0\tMock GPU\tAmpere\t8.0\t10\t640\t1073741824\t160000\t40\t0\n"
-        .. "1\tMock GPU\tAmpere\t8.0\t10\t640\t1073741824\t161000\t41\t0\n",
+        .. "1\tMock GPU 1\tAmpere\t8.0\t10\t640\t1073741824\t161000\t41\t0\n",
       lua(REPORT, shell.with_mock_driver { MOCK_ARCHITECTURE = "80", HWLOC_SYNTHETIC = "pu:2" })
     )
   end)
@@ -98,7 +98,7 @@ describe("the list of GPUs", function()
     local env = shell.with_mock_driver { MOCK_ARCHITECTURE = "75", HWLOC_SYNTHETIC = "numa:2 core:3 pu:2" }
     local info = shell.output { shell.kkrun, "--info", env = env }
     assert.matches("NUMA node +cores +threads +memory\n  0 +3 +6 ", info)
-    assert.matches("\n  1 +Mock GPU +Turing 7%.5 +10 +640 +1%.0 GiB +0%.0 GiB +41%% +%?\n", info)
+    assert.matches("\n  1 +Mock GPU 1 +Turing 7%.5 +10 +640 +1%.0 GiB +0%.0 GiB +41%% +%?\n", info)
     assert.matches("\n  NVML [^\n]*present\n", info)
   end)
 

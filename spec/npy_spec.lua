@@ -17,7 +17,7 @@ local function with_numpy(title, body)
   end)
 end
 
-support.on_each_space(".npy and .npz", function(space, on)
+support.everywhere(".npy and .npz", function(space, on)
   local function sample(dtype)
     return (kk.arange(0, 23, on) * 5 % 7):reshape({ 2, 3, 4 }):astype(dtype)
   end

@@ -73,7 +73,7 @@ local function numbering(shape)
   end)
 end
 
-support.on_each_space("strided views", function(space, there)
+support.everywhere("strided views", function(space, there)
   before_each(function()
     math.randomseed(11)
   end)

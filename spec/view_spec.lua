@@ -3,7 +3,7 @@ local process = require "process"
 local support = require "spec.support"
 local raises, with = support.raises, support.with
 
-support.on_each_space("a new view", function(space, there)
+support.everywhere("a new view", function(space, there)
   it("is zeroed, for every dtype, even in reused memory", function()
     for _, dtype in ipairs(support.dtypes) do
       for _, size in ipairs { 3, 300000 } do
@@ -73,7 +73,7 @@ end)
 describe("kk.view", function()
   it("names what is wrong with its arguments", function()
     raises("dtype must be float64, float32, bool,", kk.view, "double", 1)
-    raises("space must be serial, openmp or cuda, not 'gpu'", kk.view, "int8", 1, { space = "gpu" })
+    raises("space must be serial, openmp, cuda or opencl, not 'gpu'", kk.view, "int8", 1, { space = "gpu" })
     raises("unknown option 'spcae' (expected space, label or layout)", kk.view, "int8", 1, { spcae = 1 })
     raises("options must be a table, not 4", kk.view, "int8", 3, 4)
     raises("layout must be right or left", kk.view, "int8", 1, { layout = "stride" })
@@ -88,7 +88,7 @@ describe("kk.view", function()
   end)
 end)
 
-support.on_each_space("kk.from", function(_, there)
+support.everywhere("kk.from", function(_, there)
   it("takes nested tables, booleans, scalars and strings", function()
     local v = kk.from({ { 1, 2.5 }, { 3, 4 } }, there)
     assert.same({ "float64", { { 1, 2.5 }, { 3, 4 } } }, { v.dtype, v:totable() })
@@ -129,7 +129,7 @@ support.on_each_space("kk.from", function(_, there)
   end)
 end)
 
-support.on_each_space("an element", function(_, there)
+support.everywhere("an element", function(_, there)
   local function stored(dtype, value)
     local v = kk.view(dtype, 3, there)
     v[2] = value
@@ -207,7 +207,7 @@ support.on_each_space("an element", function(_, there)
   end)
 end)
 
-support.on_each_space("kk.wrap", function(_, there)
+support.everywhere("kk.wrap", function(_, there)
   it("borrows memory, and keeps its owner alive", function()
     local alive = setmetatable({}, { __mode = "k" })
     local function wrap_part()
@@ -241,7 +241,7 @@ support.on_each_space("kk.wrap", function(_, there)
   end)
 end)
 
-support.on_each_space("tostring", function(space, there)
+support.everywhere("tostring", function(space, there)
   it("shows dtype, shape, space and values", function()
     local v = kk.from({ { 1, 2.5 }, { -30, 0 / 0 } }, with(there, { label = "m" }))
     assert.equal('view "m" float64 [2, 2] on ' .. space .. "\n[[  1.0   2.5]\n [-30.0   nan]]", tostring(v))

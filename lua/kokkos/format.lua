@@ -85,7 +85,7 @@ local function format_values(view)
   end
   -- One transfer, where reading a GPU element by element would take a thousand.
   local edge = edge_of(view)
-  local readable <close> = view:to(not edge and view.space == "cuda" and "serial" or view.space)
+  local readable <close> = view:to(not edge and view.space ~= "openmp" and "serial" or view.space)
   local cells, width = gather(readable, edge)
   return lay_out(cells, view.rank, 1, width)
 end

@@ -64,6 +64,23 @@ local function gpus()
 end
 
 ---@return string
+local function opencl_devices()
+  local rows = { { "index", "name", "type", "platform", "compute units", "memory", "fp64" } }
+  for i, device in ipairs(kk.opencl.devices()) do
+    rows[i + 1] = {
+      i,
+      device.name,
+      device.type,
+      device.platform,
+      device.compute_units,
+      gibibytes(device.memory),
+      device.fp64 and "yes" or "no",
+    }
+  end
+  return #rows == 1 and "OpenCL devices: none\n" or "OpenCL devices\n" .. tabulate(rows)
+end
+
+---@return string
 local function optional_parts()
   local rows = { { "part", "for", "state" } }
   for i, part in ipairs(core.optional_parts()) do
@@ -75,7 +92,7 @@ end
 ---@return string
 return function()
   -- Before the engines start, since that takes GPU memory.
-  local machine = table.concat({ processors(), gpus(), optional_parts() }, "\n")
+  local machine = table.concat({ processors(), gpus(), opencl_devices(), optional_parts() }, "\n")
   local spaces, details = (kk.configuration() .. "\n"):match "^(.-\n)\n(.*)$"
   local known, default = pcall(kk.default_space)
   return ("%s%s%s\n\n%s\n%s"):format(spaces, known and "default space: " or "", default, machine, details)

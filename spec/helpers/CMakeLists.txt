@@ -17,6 +17,17 @@ add_library(mock_nvml MODULE mock_nvml.c)
 set_target_properties(mock_nvml PROPERTIES OUTPUT_NAME libnvidia-ml SUFFIX .so.1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/mock_driver)
 
+add_library(opencl_layer MODULE opencl_layer.c)
+
+if(TARGET PkgConfig::openmpi)
+  add_executable(mpi_host mpi_host.c)
+  target_link_libraries(mpi_host PRIVATE lua_host PkgConfig::openmpi)
+  target_link_options(mpi_host PRIVATE LINKER:--as-needed)
+  # scripts/bench builds its own; this one is for the warnings and the linter.
+  add_library(mpi_exchange OBJECT ${PROJECT_SOURCE_DIR}/bench/mpi_exchange.c)
+  target_link_libraries(mpi_exchange PRIVATE PkgConfig::openmpi)
+endif()
+
 add_executable(states_host states_host.c)
 target_link_libraries(states_host PRIVATE lua_host Threads::Threads)
 

@@ -28,8 +28,8 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
   return answer(value, attribute <= MINOR ? values[attribute] : 0);
 }
 
-int cuDeviceGetName(char *name, int size) {
-  snprintf(name, (size_t)size, "Mock GPU");
+int cuDeviceGetName(char *name, int size, int device) {
+  snprintf(name, (size_t)size, "Mock GPU%s", device == 1 ? " 1" : "");
   return 0;
 }
 

@@ -11,6 +11,10 @@ support.dtypes =
   { "float64", "float32", "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64" }
 
 function support.why_unusable(space)
+  if space == "opencl" then
+    local usable, problem = pcall(kk.opencl.use)
+    return not usable and problem or nil
+  end
   return kk.configuration():match("\n  " .. space .. ": unavailable: ([^\n]*)")
 end
 
@@ -22,7 +26,7 @@ function support.describe_on(space, name, body)
     busted.describe(title, function()
       body(space, { space = space })
     end)
-  elseif space ~= "cuda" or os.getenv "KK_REQUIRE_CUDA" then
+  elseif space == "serial" or space == "openmp" or space == "cuda" and os.getenv "KK_REQUIRE_CUDA" then
     busted.it(title, function()
       error(space .. " is required, and unavailable: " .. reason)
     end)
@@ -35,6 +39,12 @@ function support.on_each_space(name, body)
   for _, space in ipairs { "serial", "openmp", "cuda" } do
     support.describe_on(space, name, body)
   end
+end
+
+-- The same with opencl, which has no Kokkos and few of the built-in kernels.
+function support.everywhere(name, body)
+  support.on_each_space(name, body)
+  support.describe_on("opencl", name, body)
 end
 
 -- Gives the message.

@@ -1,13 +1,11 @@
 // The kernels of CUDA libraries: their arguments, and their launches.
 #include "bind/arguments.h"
-#include "bind/element.h"
 #include "bind/functions.h"
 #include "bind/handle.h"
+#include "bind/kernel_arguments.h"
 #include "core/gpu_kernel.h"
 
-#include <stdio.h>
-
-enum { SETTINGS = 2, ARGUMENTS };
+enum { SETTINGS = KK_LAUNCH_SETTINGS };
 
 typedef struct {
   kk_gpu_library *library;
@@ -38,79 +36,19 @@ typedef struct {
   kk_element arguments[KK_MAX_PARAMETERS];
 } launching;
 
-// A number, or a list of up to three. Gives their product.
+// Gives their product.
 static double read_extents(const kk_frame *frame, const char *name, const int most[3],
                            unsigned extents[3]) {
-  lua_State *L = frame->L;
-  const int given = kk_option(frame, SETTINGS, name);
-  const bool listed = given && lua_istable(L, given);
-  const lua_Unsigned count = listed ? kk_check_list(frame, given, name) : given != 0;
-  if (count < 1 || count > 3)
-    kk_raise(frame, "%s must be given, as a number or a list of up to three", name);
-  for (int axis = 0; axis < 3; axis++) {
-    char what[32];
-    snprintf(what, sizeof what, listed ? "%s[%d]" : "%s", name, axis + 1);
-    if (axis >= (int)count)
-      lua_pushinteger(L, 1);
-    else if (listed)
-      lua_rawgeti(L, given, axis + 1);
-    extents[axis] = (unsigned)kk_check_integer(frame, -1, what, 1, most[axis]);
-  }
-  lua_settop(L, given - 1);
+  int64_t given[3];
+  kk_read_extents(frame, name, 1, (const int64_t[]){most[0], most[1], most[2]}, given);
+  for (int axis = 0; axis < 3; axis++)
+    extents[axis] = (unsigned)given[axis];
   return (double)extents[0] * extents[1] * extents[2];
 }
 
 static int shared_option(const kk_frame *frame, int most) {
   const int given = kk_option(frame, SETTINGS, "shared");
   return given ? (int)kk_check_integer(frame, given, "shared", 0, most) : 0;
-}
-
-static void *check_address(kk_frame *frame, int index, kk_parameter parameter, const char *what) {
-  const bool untyped = parameter.passing == KK_ANY_POINTER;
-  if (lua_islightuserdata(frame->L, index) || (untyped && lua_isnil(frame->L, index)))
-    return lua_touserdata(frame->L, index);
-  if (untyped && !kk_is_view(frame->L, index))
-    kk_refuse(frame, index, what, "a light userdata or a view");
-  const kk_view *view = kk_check_view(frame, index, what);
-  if (view->space != KK_CUDA)
-    kk_raise(frame, "%s is on %s: move it with :to(\"cuda\")", what, kk_space_names[view->space]);
-  if (!untyped && view->dtype != parameter.dtype)
-    kk_raise(frame, "%s is a %s view (use :astype())", what, kk_dtype_names[view->dtype]);
-  if (kk_view_layout(view) == KK_LAYOUT_STRIDE)
-    kk_raise(frame, "%s is strided, and the kernel takes contiguous memory (use :clone())", what);
-  if (!parameter.constant && view->buffer->read_only)
-    kk_raise(frame, "%s is read-only, so the signature must say const %s*", what,
-             kk_dtype_names[view->dtype]);
-  return kk_view_data(view);
-}
-
-// True of a good argument, which is the usual case, and needs no phrase to be made for it.
-static bool convert_quickly(lua_State *L, int index, kk_parameter parameter, kk_element *argument) {
-  if (parameter.passing == KK_BY_VALUE)
-    return kk_to_element(L, index, parameter.dtype, argument);
-  const kk_view *view = kk_to_view(L, index);
-  argument->pointer = view ? kk_view_data(view) : NULL;
-  return view && view->space == KK_CUDA && view->dtype == parameter.dtype &&
-         !view->buffer->read_only && kk_view_is_dense(view, KK_LAYOUT_RIGHT);
-}
-
-static void read_arguments(kk_frame *frame, int count, launching *with) {
-  const kk_signature *signature = &with->kernel->signature;
-  if (count != signature->count)
-    kk_raise(frame, "'%.200s' takes %d arguments, not %d", with->kernel->name, signature->count,
-             count);
-  for (int i = 0; i < count; i++) {
-    const kk_parameter parameter = signature->parameters[i];
-    if (convert_quickly(frame->L, ARGUMENTS + i, parameter, &with->arguments[i]))
-      continue;
-    const bool by_value = parameter.passing == KK_BY_VALUE;
-    char what[64];
-    snprintf(what, sizeof what, by_value ? "argument %d: " : "argument %d (%.30s)", i + 1,
-             kk_parameter_phrase(parameter).text);
-    if (by_value)
-      kk_refuse_element(frame, ARGUMENTS + i, parameter.dtype, what);
-    with->arguments[i].pointer = check_address(frame, ARGUMENTS + i, parameter, what);
-  }
 }
 
 static bool run_launch(const kk_call *call, void *arguments) {
@@ -138,7 +76,8 @@ static int launch(lua_State *L) {
   frame.call.stream = kk_stream_option(&frame, SETTINGS);
   frame.call.space = KK_CUDA;
   kk_check_not_closed(&frame, 1);
-  read_arguments(&frame, count, &with);
+  kk_read_kernel_arguments(&frame, count, with.kernel->name, &with.kernel->signature,
+                           with.arguments);
   frame.label = lua_pushstring(L, with.kernel->name);
   kk_run(&frame, run_launch, &with);
   return 0;

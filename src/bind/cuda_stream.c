@@ -19,7 +19,7 @@ typedef struct {
 // For a driver call that needs nothing from Lua's heap.
 #define DRIVE(frame, request)                                                                      \
   ((frame)->call.space = KK_CUDA,                                                                  \
-   kk_check(frame, KK_ON_GPU(&(frame)->call, kk_cuda_check(request, &(frame)->status))))
+   kk_check(frame, KK_ON_DEVICE(&(frame)->call, kk_cuda_check(request, &(frame)->status))))
 
 static void *begin_method(kk_frame *frame, lua_State *L, const char *name, int arguments,
                           const kk_resource_type *type) {
@@ -58,8 +58,8 @@ static int new_stream(lua_State *L) {
 static void release_stream(void *stream) {
   kk_status ignored;
   const kk_call call = {.space = KK_CUDA, .status = &ignored};
-  (void)KK_ON_GPU(&call, kk_cuda_check(kk_cuda.synchronize_stream(stream), &ignored) &&
-                             kk_cuda_check(kk_cuda.destroy_stream(stream), &ignored));
+  (void)KK_ON_DEVICE(&call, kk_cuda_check(kk_cuda.synchronize_stream(stream), &ignored) &&
+                                kk_cuda_check(kk_cuda.destroy_stream(stream), &ignored));
 }
 
 static int synchronize_stream(lua_State *L) {
@@ -106,7 +106,7 @@ static void release_event(void *object) {
   const kk_call call = {.space = KK_CUDA, .status = &ignored};
   event *released = object;
   if (released->handle)
-    (void)KK_ON_GPU(&call, kk_cuda_check(kk_cuda.destroy_event(released->handle), &ignored));
+    (void)KK_ON_DEVICE(&call, kk_cuda_check(kk_cuda.destroy_event(released->handle), &ignored));
   free(released);
 }
 

@@ -74,7 +74,7 @@ static void read_space_variable(kk_frame *frame) {
   while (space < KK_SPACE_COUNT && strcmp(name, kk_space_names[space]) != 0)
     space++;
   if (space == KK_SPACE_COUNT)
-    kk_raise(frame, "KK_SPACE is '%.60s', not serial, openmp or cuda", name);
+    kk_raise(frame, "KK_SPACE is '%.60s', not serial, openmp, cuda or opencl", name);
   if (!kk_runtime_usable(space, &frame->status))
     kk_raise(frame, "KK_SPACE is '%s', but %s", name, frame->status.message);
   frame->state->default_space = space;

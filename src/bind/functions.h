@@ -12,13 +12,14 @@ extern const luaL_Reg kk_runtime_functions[], kk_constructor_functions[], kk_cop
     kk_grid_functions[], kk_csv_read_functions[], kk_csv_write_functions[], kk_npy_functions[],
     kk_raster_functions[];
 
-// For kk.ipc and kk.cuda.
+// For kk.ipc, kk.cuda, kk.opencl and kk.mpi.
 extern const luaL_Reg kk_ipc_functions[], kk_gpu_functions[], kk_stream_functions[],
-    kk_library_functions[];
+    kk_library_functions[], kk_opencl_device_functions[], kk_opencl_program_functions[],
+    kk_mpi_functions[];
 
 extern const kk_resource_type kk_region_type, kk_stream_type, kk_event_type, kk_library_type,
     kk_module_type, kk_kernel_type, kk_sparse_type, kk_index_type, kk_grid_type, kk_csv_reader_type,
-    kk_output_type, kk_loader_type;
+    kk_output_type, kk_loader_type, kk_queue_type, kk_program_type, kk_opencl_kernel_type;
 
 // For the Lua layer.
 extern const luaL_Reg kk_launch_internals[], kk_machine_internals[];
@@ -49,8 +50,10 @@ void kk_shape_as_grid(kk_view *view, const kk_grid *grid);
 // Fences the spaces that this state uses, or just `only`, and raises their late failures.
 void kk_fence_spaces(kk_frame *frame, kk_space only);
 
-// The CUstream, or NULL when the option is absent. It stays on the stack, for kk_run to check.
+// The stream or the queue, or NULL when the option is absent. It stays on the stack, for kk_run to
+// check.
 void *kk_stream_option(const kk_frame *frame, int options);
+void *kk_queue_option(const kk_frame *frame, int options);
 
 // Pushes a kernel of the library or module at index 1, by the name and signature that follow it.
 int kk_push_cuda_kernel(kk_frame *frame, const kk_resource_type *type);

@@ -129,10 +129,11 @@ static bool has_room(const kk_call *call, void *bytes) {
   return kk_host_has_room(*(double *)bytes, call->status);
 }
 
-// Waits for the GPU, so that the time is the work's and not its queueing's.
+// Waits for the devices, so that the time is the work's and not its queueing's.
 static void record_time(const kk_frame *frame, double started) {
-  const kk_call on_gpu = kk_call_on(&frame->call, KK_CUDA);
-  kk_check(frame, frame->state->knows_gpu_is_lost || kk_runtime_fence(&on_gpu));
+  for (kk_space space = KK_CUDA; space < KK_SPACE_COUNT; space++)
+    kk_check(frame, (space == KK_CUDA && frame->state->knows_gpu_is_lost) ||
+                        kk_runtime_fence(&(kk_call){.space = space, .status = frame->call.status}));
   kk_profile_record(frame->label, kk_now() - started);
 }
 

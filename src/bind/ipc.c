@@ -34,7 +34,7 @@ typedef struct {
 
 static bool run_create(const kk_call *call, void *arguments) {
   const opening *with = arguments;
-  if (!kk_runtime_usable(call->space, call->status))
+  if (!kk_require_kokkos(call) || !kk_runtime_usable(call->space, call->status))
     return false;
   *with->region = kk_region_create(call, with->name, with->bytes, with->contents);
   // Only a process that removes the name meanwhile causes this.

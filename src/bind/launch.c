@@ -260,7 +260,7 @@ static int launch(kernel_call *call, kk_kernel_kind kind) {
   load_code(call);
   call->launch.slots = slots;
   call->launch.heavy = call->variant->heavy;
-  call->launch.box = &frame->state->failure_box;
+  call->launch.box = &frame->state->failure_boxes[kk_memory_of(frame->call.space)];
   for (int i = 0; kind == KK_REDUCE && i < call->variant->result_count; i++)
     call->launch.total_slots += 1 + is_located(&call->request, i);
   call->result = kind >= KK_VALUES ? kk_push_result(frame) : NULL;

@@ -5,6 +5,7 @@
 #include "io/geotiff.h"
 #include "io/npz.h"
 #include "io/png.h"
+#include "mpi/job.h"
 #include "sys/blas.h"
 #include "sys/compiler.h"
 #include "sys/cusparse.h"
@@ -204,6 +205,8 @@ static bool engine_present(kk_status *status) {
          kk_fail(status, KK_FAILED, "install the CUDA toolkit, and run scripts/setup --cuda");
 }
 
+static bool opencl_present(kk_status *status) { return kk_runtime_usable(KK_OPENCL, status); }
+
 static bool editor_present(kk_status *status) {
   return kk_library_open("libedit.so.2", &(kk_symbol){NULL, NULL}, status) ||
          kk_fail(status, KK_FAILED, "install libedit2");
@@ -227,6 +230,8 @@ static int optional_parts(lua_State *L) {
       {"cuBLAS", "kk.dot, kk.matmul on the GPU", kk_cublas_present},
       {"cuSPARSE", "sparse products on the GPU", kk_cusparse_present},
       {"NVML", "a GPU's free memory and use", kk_nvml_present},
+      {"OpenCL", "the opencl space", opencl_present},
+      {"MPI", "kk.mpi under a launcher", kk_mpi_present},
       {"libedit", "line editing at the prompt", editor_present},
   };
   lua_newtable(L);

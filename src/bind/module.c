@@ -14,13 +14,23 @@ static void add_functions(lua_State *L, int state, const luaL_Reg *const *groups
   (lua_newtable(L), add_functions(L, state, (const luaL_Reg *const[]){__VA_ARGS__, NULL}))
 
 __attribute__((visibility("default"))) int luaopen_kokkos_core(lua_State *L) {
-  static const kk_resource_type *const types[] = {&kk_allocation_type, &kk_region_type,
-                                                  &kk_stream_type,     &kk_event_type,
-                                                  &kk_library_type,    &kk_module_type,
-                                                  &kk_kernel_type,     &kk_sparse_type,
-                                                  &kk_index_type,      &kk_grid_type,
-                                                  &kk_csv_reader_type, &kk_output_type,
-                                                  &kk_loader_type,     NULL};
+  static const kk_resource_type *const types[] = {&kk_allocation_type,
+                                                  &kk_region_type,
+                                                  &kk_stream_type,
+                                                  &kk_event_type,
+                                                  &kk_library_type,
+                                                  &kk_module_type,
+                                                  &kk_kernel_type,
+                                                  &kk_sparse_type,
+                                                  &kk_index_type,
+                                                  &kk_grid_type,
+                                                  &kk_csv_reader_type,
+                                                  &kk_output_type,
+                                                  &kk_loader_type,
+                                                  &kk_queue_type,
+                                                  &kk_program_type,
+                                                  &kk_opencl_kernel_type,
+                                                  NULL};
   luaL_checkversion(L);
   kk_push_state(L);
   const int state = lua_gettop(L);
@@ -45,6 +55,10 @@ __attribute__((visibility("default"))) int luaopen_kokkos_core(lua_State *L) {
   lua_setfield(L, -2, "ipc");
   PUSH_TABLE_OF(kk_gpu_functions, kk_stream_functions, kk_library_functions);
   lua_setfield(L, -2, "cuda");
+  PUSH_TABLE_OF(kk_opencl_device_functions, kk_opencl_program_functions);
+  lua_setfield(L, -2, "opencl");
+  PUSH_TABLE_OF(kk_mpi_functions);
+  lua_setfield(L, -2, "mpi");
   kk_push_all(L);
   lua_setfield(L, -2, "ALL");
   lua_pushliteral(L, KK_VERSION);

@@ -70,7 +70,8 @@ void kk_fence_spaces(kk_frame *frame, kk_space only) {
     frame->call.space = space;
     const kk_state *state = frame->state;
     const bool used = space == KK_CUDA ? state->has_used_gpu && !state->knows_gpu_is_lost
-                                       : state->initialized[space];
+                                       : state->initialized[space] ||
+                                             state->failure_boxes[kk_memory_of(space)].is_unread;
     if (only == KK_SPACE_COUNT ? used : space == only)
       kk_check(frame, kk_runtime_fence(&frame->call));
   }
@@ -114,9 +115,10 @@ static int is_initialized(lua_State *L) {
   return 1;
 }
 
+// OpenCL is left out, since looking for it loads every vendor's driver.
 static int spaces(lua_State *L) {
   lua_newtable(L);
-  for (kk_space space = 0; space < KK_SPACE_COUNT; space++) {
+  for (kk_space space = 0; space < KK_OPENCL; space++) {
     kk_status unusable;
     if (kk_runtime_usable(space, &unusable)) {
       lua_pushstring(L, kk_space_names[space]);

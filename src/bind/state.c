@@ -53,7 +53,8 @@ void kk_state_finalize(kk_state *state, kk_space space) {
 static int close_state(lua_State *L) {
   kk_state *state = lua_touserdata(L, lua_upvalueindex(1));
   kk_state_finalize(state, KK_SPACE_COUNT);
-  kk_failure_box_close(&state->failure_box);
+  for (kk_space space = KK_CUDA; space < KK_SPACE_COUNT; space++)
+    kk_failure_box_close(space, &state->failure_boxes[kk_memory_of(space)]);
   state->closed = true;
   return 0;
 }

@@ -25,7 +25,7 @@ typedef struct {
   kk_space default_space;
   lua_Integer guards_issued, first_guard; // first_guard is 0 when no guard would finalize
   size_t least_used[KK_MEMORY_COUNT];     // since the last collection
-  kk_failure_box failure_box;
+  kk_failure_box failure_boxes[KK_MEMORY_COUNT];
 } kk_state;
 
 // Its user values are variant.c's.

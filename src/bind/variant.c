@@ -292,7 +292,9 @@ void kk_push_source(const kk_frame *frame, const kk_variant *variant, kk_memory 
   lua_State *L = frame->L;
   kk_push_compiler_function(L, "source");
   push_translation(L, variant->id);
-  lua_pushstring(L, memory == KK_CUDA_MEMORY ? "cuda" : "cpu");
+  lua_pushstring(L, memory == KK_CUDA_MEMORY     ? "cuda"
+                    : memory == KK_OPENCL_MEMORY ? "opencl"
+                                                 : "cpu");
   lua_pushboolean(L, aliased);
   lua_call(L, 3, 1);
 }
@@ -311,12 +313,16 @@ void kk_raise_failure(const kk_frame *frame, kk_failure failure) {
 }
 
 void kk_check_late_failure(const kk_frame *frame) {
-  kk_failure_box *box = &frame->state->failure_box;
-  if (!box->record || !box->record->kernel || frame->state->knows_gpu_is_lost)
-    return;
-  kk_failure failure;
-  kk_check(frame, kk_failure_box_take(&frame->call, box, &failure));
-  kk_raise_failure(frame, failure);
+  for (kk_space space = KK_CUDA; space < KK_SPACE_COUNT; space++) {
+    kk_failure_box *box = &frame->state->failure_boxes[kk_memory_of(space)];
+    if (!box->claim || (space == KK_CUDA && frame->state->knows_gpu_is_lost))
+      continue;
+    kk_failure failure;
+    kk_check(frame, kk_failure_box_take(&(kk_call){.space = space, .status = frame->call.status},
+                                        box, &failure));
+    if (failure.kernel)
+      kk_raise_failure(frame, failure);
+  }
 }
 
 void kk_set_compiler_loader(lua_State *L) {

@@ -69,7 +69,7 @@ void kk_set_compiler_loader(lua_State *L);
 
 _Noreturn void kk_raise_failure(const kk_frame *frame, kk_failure failure);
 
-// Raises the failure of an earlier GPU kernel, if one has shown by now.
+// Raises the failure of an earlier kernel on a device, if one has shown by now.
 void kk_check_late_failure(const kk_frame *frame);
 
 #endif

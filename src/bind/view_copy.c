@@ -15,7 +15,7 @@ typedef struct {
 } operands;
 
 static const char *const space_only[] = {"space", NULL};
-static const char *const stream_only[] = {"stream", NULL};
+static const char *const stream_only[] = {"stream", "queue", NULL};
 
 static operands begin_method(kk_frame *frame, lua_State *L, const char *name, int options,
                              const char *const *option_names) {
@@ -94,6 +94,11 @@ static void use_stream(kk_frame *frame, const kk_view *to, const kk_view *from) 
   if (frame->call.stream && to->space != KK_CUDA && from->space != KK_CUDA)
     kk_raise(frame, "a stream needs a view on cuda, and this work is on %s",
              kk_space_names[to->space]);
+  void *queue = kk_queue_option(frame, 3);
+  if (queue && to->space != KK_OPENCL && from->space != KK_OPENCL)
+    kk_raise(frame, "a queue needs a view on opencl, and this work is on %s",
+             kk_space_names[to->space]);
+  frame->call.stream = queue ? queue : frame->call.stream;
 }
 
 static bool run_fill(const kk_call *call, void *arguments) {

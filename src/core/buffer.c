@@ -25,7 +25,7 @@ kk_usage kk_buffer_usage(kk_space space) {
 
 static void announce(const kk_buffer *buffer, bool allocated) {
   const kk_engine *engine = kk_runtime_engine(buffer->space);
-  if (engine)
+  if (engine && engine->announce)
     engine->announce(buffer->label, buffer->data, buffer->bytes, allocated);
 }
 

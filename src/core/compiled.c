@@ -1,12 +1,12 @@
-#include "core/compiled.h"
+#include "core/compiled_devices.h"
 
 #include "core/runtime.h"
-#include "sys/cuda_driver.h"
+#include "opencl/session.h"
 
 #include <string.h>
 
-// The GPU's figures are also in lua/kokkos/jit/target_cuda.lua.
-enum { BLOCK_THREADS = 256, LIGHT_WAYS = 4, REDUCING_BLOCKS = 2048, MOST_ROW_BLOCKS = 65535 };
+// The ways are also in lua/kokkos/jit/device_loops.lua.
+enum { LIGHT_WAYS = 4, REDUCING_BLOCKS = 2048, MOST_ROW_BLOCKS = 65535 };
 enum { LIGHT_GRAIN = 1 << 15, HEAVY_TASKS = 1024, HEAVIEST_GRAIN = 1 << 14, MOST_TASKS = 1 << 22 };
 
 static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -17,6 +17,8 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most) {
 
 bool kk_compiled_load(const kk_call *call, const char *source, bool fused, kk_code_handles *code) {
   kk_compilation job = {.source = source, .fused = fused};
+  if (call->space == KK_OPENCL)
+    return KK_ON_DEVICE(call, kk_load_for_opencl(call, source, fused, code));
   if (call->space != KK_CUDA)
     return kk_compile_for_cpu(&job, code, call->status);
   if (!kk_engine_enter(call))
@@ -26,7 +28,7 @@ bool kk_compiled_load(const kk_call *call, const char *source, bool fused, kk_co
   return kk_engine_leave(call, kk_compile_for_cuda(&job, code, call->status));
 }
 
-static kk_buffer *allocate_partials(const kk_call *call, const kk_launch *launch, int64_t count) {
+kk_buffer *kk_allocate_partials(const kk_call *call, const kk_launch *launch, int64_t count) {
   const size_t bytes = (size_t)(count + 1) * (size_t)launch->total_slots * sizeof(kk_element);
   return kk_buffer_allocate(call, bytes, "kk.parallel_reduce.partials", NULL);
 }
@@ -48,7 +50,7 @@ static bool run_on_cpu(const kk_call *call, kk_launch *launch) {
     return KK_ENGINE(call, run_compiled, &job);
 
   const int64_t tasks = divide_up(job.count, job.grain);
-  kk_buffer *partials = allocate_partials(call, launch, tasks);
+  kk_buffer *partials = kk_allocate_partials(call, launch, tasks);
   job.partials = partials ? partials->data : NULL;
   const bool ran = partials && KK_ENGINE(call, run_compiled, &job);
   if (ran && !claim) {
@@ -61,21 +63,20 @@ static bool run_on_cpu(const kk_call *call, kk_launch *launch) {
   return ran;
 }
 
-// The kernel's loops stride over whatever the grid does not cover.
-static kk_cuda_grid grid_for(const kk_launch *launch) {
+kk_cuda_grid kk_grid_for(const kk_launch *launch, int64_t block_threads) {
   const int rank = launch->counts.rank;
   const int64_t *count = launch->counts.extent, columns = count[rank - 1];
   const int64_t ways = launch->heavy ? 1 : LIGHT_WAYS;
-  int64_t width = BLOCK_THREADS, wanted[3] = {divide_up(columns, width * ways), 1, 1};
+  int64_t width = block_threads, wanted[3] = {divide_up(columns, width * ways), 1, 1};
   if (rank > 1) {
     while (width > 1 && width / 2 >= columns)
       width /= 2;
     wanted[0] = divide_up(columns, width);
-    wanted[1] = divide_up(count[rank - 2], BLOCK_THREADS / width * ways);
+    wanted[1] = divide_up(count[rank - 2], block_threads / width * ways);
     for (int d = 0; d < rank - 2; d++)
       wanted[2] *= count[d];
   }
-  kk_cuda_grid grid = {.threads = {(unsigned)width, (unsigned)(BLOCK_THREADS / width), 1}};
+  kk_cuda_grid grid = {.threads = {(unsigned)width, (unsigned)(block_threads / width), 1}};
   int64_t budget = launch->total_slots ? REDUCING_BLOCKS : INT32_MAX;
   for (int axis = 0; axis < 3; axis++) {
     grid.blocks[axis] =
@@ -85,81 +86,32 @@ static kk_cuda_grid grid_for(const kk_launch *launch) {
   return grid;
 }
 
-static bool reset_box(const kk_call *call, kk_failure_box *box) {
-  const int unclaimed = 0;
-  if (!KK_ENGINE(call, transfer, box->claim, &unclaimed, sizeof unclaimed))
-    return false;
-  box->record->kernel = 0;
-  return true;
-}
-
-static bool open_box(const kk_call *call, kk_failure_box *box) {
-  void *record = NULL;
-  if (box->record)
-    return true;
-  if ((!box->claim && !KK_ENGINE(call, allocate, sizeof(int), &box->claim)) ||
-      !kk_cuda_allocate_mapped(sizeof(kk_failure), &record, call->status))
-    return false;
-  box->record = record;
-  box->record->kernel = 0;
-  return reset_box(call, box);
-}
-
-static bool queue_on_gpu(const kk_call *call, kk_launch *launch) {
-  if (!open_box(call, launch->box))
-    return false;
-  const kk_engine *engine = kk_runtime_engine(KK_CUDA);
-  const kk_cuda_grid grid = grid_for(launch);
-  const int64_t blocks = (int64_t)grid.blocks[0] * grid.blocks[1] * grid.blocks[2];
-  kk_buffer *partials = launch->total_slots ? allocate_partials(call, launch, blocks) : NULL;
-  if (launch->total_slots && !partials)
-    return false;
-  launch->slots[KK_SLOT_CLAIM].pointer = launch->box->claim;
-  launch->slots[KK_SLOT_FAILURE].pointer = (void *)launch->box->record;
-  if (partials)
-    launch->slots[KK_SLOT_OUT].pointer = partials->data;
-
-  uint64_t region = 0;
-  engine->mark(launch->label, &region);
-  bool queued = kk_cuda_launch(launch->code.kernel, &grid, engine->stream(), launch->slots,
-                               (size_t)launch->slot_count * sizeof(kk_element), call->status);
-  engine->mark(NULL, &region);
-  if (queued && partials) {
-    const kk_cuda_grid one_block = {{1, 1, 1}, {BLOCK_THREADS, 1, 1}};
-    kk_element slots[] = {{.pointer = partials->data}, {.integer = blocks}};
-    queued = kk_cuda_launch(launch->code.finish, &one_block, engine->stream(), slots, sizeof slots,
-                            call->status) &&
-             engine->transfer(call, launch->total, partials->data,
-                              (size_t)launch->total_slots * sizeof(kk_element));
-  }
-  kk_buffer_release(partials);
-  return queued;
-}
-
 bool kk_compiled_run(const kk_call *call, kk_launch *launch) {
   if (!launch->total_slots && kk_shape_size(&launch->counts) == 0)
     return true;
-  if (call->space != KK_CUDA)
+  if (kk_memory_of(call->space) == KK_HOST_MEMORY)
     return run_on_cpu(call, launch);
-  return kk_engine_enter(call) && kk_engine_leave(call, queue_on_gpu(call, launch));
+  return KK_ON_DEVICE(call, call->space == KK_CUDA ? kk_queue_on_cuda(call, launch)
+                                                   : kk_queue_on_opencl(call, launch));
 }
 
 bool kk_failure_box_take(const kk_call *call, kk_failure_box *box, kk_failure *failure) {
-  const kk_call there = {.space = KK_CUDA, .status = call->status};
-  const bool waited = kk_runtime_fence(&there);
-  *failure = *box->record;
-  return waited && reset_box(&there, box);
+  *failure = (kk_failure){0};
+  if (call->space == KK_CUDA)
+    return !box->record || !box->record->kernel || kk_take_cuda_failure(call, box, failure);
+  return !box->is_unread || box->waits_before == kk_cl_waits() ||
+         KK_ON_DEVICE(call, kk_take_opencl_failure(call, box, failure));
 }
 
-void kk_failure_box_close(kk_failure_box *box) {
+void kk_failure_box_close(kk_space space, kk_failure_box *box) {
   kk_status ignored;
-  const kk_call call = {.space = KK_CUDA, .status = &ignored};
+  const kk_call call = {.space = space, .status = &ignored};
   if (box->claim && kk_engine_enter(&call)) {
-    // This waits for the kernels that might still write to the record.
-    kk_runtime_engine(KK_CUDA)->deallocate(&call, box->claim);
+    // On cuda, this waits for the kernels that might still write to the record.
+    kk_runtime_engine(space)->deallocate(&call, box->claim);
     if (box->record)
       kk_cuda_free_mapped((void *)box->record);
     kk_engine_leave(&call, true);
   }
-  *box = (kk_failure_box){NULL, NULL};
+  *box = (kk_failure_box){0};
 }

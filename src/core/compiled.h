@@ -15,11 +15,14 @@ typedef struct {
   int64_t kernel, site, first, second;
 } kk_failure;
 
-// Where one Lua state's GPU kernels report: a word on the GPU that the first to fail claims, and a
-// record in host memory, which can be looked at without waiting.
+// Where one Lua state's kernels on a device report. The first to fail claims a word there. On cuda
+// it then writes a record in host memory, which can be looked at without waiting. On opencl the
+// record stays on the device, and is read once the host has waited for something else.
 typedef struct {
   void *claim;
   volatile kk_failure *record;
+  bool is_unread;
+  uint64_t waits_before; // the last launch
 } kk_failure_box;
 
 typedef struct {
@@ -37,11 +40,11 @@ typedef struct {
 
 bool kk_compiled_load(const kk_call *call, const char *source, bool fused, kk_code_handles *code);
 
-// On the GPU, only a reduction waits.
+// On a device, only a reduction waits.
 bool kk_compiled_run(const kk_call *call, kk_launch *launch);
 
-// Waits for the GPU, takes the failure out of the box, and makes the box ready for the next.
+// Takes out the failure, if one has shown by now, and makes the box ready for the next.
 bool kk_failure_box_take(const kk_call *call, kk_failure_box *box, kk_failure *failure);
-void kk_failure_box_close(kk_failure_box *box);
+void kk_failure_box_close(kk_space space, kk_failure_box *box);
 
 #endif

@@ -107,6 +107,18 @@ static bool copy_across_memories(const kk_call *call, const kk_view *to, const k
   return copied;
 }
 
+// On the default stream and queue, since a user's belongs to just one of the two.
+static bool copy_between_devices(const kk_call *call, const kk_view *to, const kk_view *from) {
+  const kk_call on_host = {KK_OPENMP, call->status, call->watcher, NULL};
+  kk_view passing = {0};
+  const kk_view_plan plan = kk_view_plan_like(from);
+  const bool copied = kk_view_create_uninitialized(&on_host, &plan, &passing) &&
+                      copy_across_memories(&on_host, &passing, from) &&
+                      copy_across_memories(&on_host, to, &passing);
+  kk_view_release(&passing);
+  return copied;
+}
+
 bool kk_view_copy(const kk_call *call, const kk_view *to, const kk_view *from) {
   if (!kk_shape_equal(&to->shape, &from->shape))
     return kk_fail(call->status, KK_INVALID,
@@ -122,9 +134,10 @@ bool kk_view_copy(const kk_call *call, const kk_view *to, const kk_view *from) {
     return true;
   if (kk_profiling())
     kk_profile_copied(kk_view_bytes(to));
-  return kk_memory_of(to->space) == kk_memory_of(from->space)
-             ? copy_within_memory(call, to, from)
-             : copy_across_memories(call, to, from);
+  if (kk_memory_of(to->space) == kk_memory_of(from->space))
+    return copy_within_memory(call, to, from);
+  return kk_view_on_host(to) || kk_view_on_host(from) ? copy_across_memories(call, to, from)
+                                                      : copy_between_devices(call, to, from);
 }
 
 static kk_view plain_twin(const kk_view *view, kk_buffer *buffer) {

@@ -23,7 +23,7 @@ typedef struct {
   kk_space space;
   kk_status *status;
   kk_watcher watcher;
-  void *stream; // a user's CUstream, for fill, copy, transfer and fence; else NULL
+  void *stream; // a user's stream or queue, for fill, copy, transfer and fence; else NULL
 } kk_call;
 
 static inline bool kk_cancelled(const kk_call *call) {

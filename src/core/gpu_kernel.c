@@ -54,9 +54,9 @@ kk_gpu_kernel *kk_gpu_kernel_find(const kk_call *call, kk_gpu_library *library, 
   library->references++;
   int device = 0;
   kk_gpu gpu;
-  if (kk_signature_parse(signature, &kernel->signature, call->status) &&
+  if (kk_signature_parse(signature, false, &kernel->signature, call->status) &&
       kk_runtime_device(&device, call->status) && kk_cuda_find_gpu(device, &gpu, call->status) &&
-      KK_ON_GPU(call, describe(kernel, &gpu, call->status)))
+      KK_ON_DEVICE(call, describe(kernel, &gpu, call->status)))
     return kernel;
   kk_gpu_kernel_release(kernel);
   return NULL;
@@ -97,12 +97,12 @@ static bool launch(const kk_call *call, kk_gpu_kernel *kernel, const kk_cuda_gri
 
 bool kk_gpu_kernel_launch(const kk_call *call, kk_gpu_kernel *kernel, const kk_cuda_grid *grid,
                           int shared, kk_element *arguments) {
-  return KK_ON_GPU(call, launch(call, kernel, grid, shared, arguments));
+  return KK_ON_DEVICE(call, launch(call, kernel, grid, shared, arguments));
 }
 
 bool kk_gpu_kernel_suggest(const kk_call *call, kk_gpu_kernel *kernel, int shared, int most,
                            int *block, int *grid) {
-  return KK_ON_GPU(call, allow_shared(kernel, shared, call->status) &&
-                             kk_cuda_suggest_block(kernel->function, (size_t)shared, most, block,
-                                                   grid, call->status));
+  return KK_ON_DEVICE(call, allow_shared(kernel, shared, call->status) &&
+                                kk_cuda_suggest_block(kernel->function, (size_t)shared, most, block,
+                                                      grid, call->status));
 }

@@ -20,7 +20,7 @@ void kk_gpu_library_release(kk_gpu_library *library) {
   kk_status ignored;
   const kk_call call = {.space = KK_CUDA, .status = &ignored};
   if (library->handle && !library->borrowed)
-    (void)KK_ON_GPU(&call, kk_cuda_unload_library(library->handle, &ignored));
+    (void)KK_ON_DEVICE(&call, kk_cuda_unload_library(library->handle, &ignored));
   free(library->preserved);
   free(library);
 }
@@ -35,8 +35,8 @@ static kk_gpu_library *new_library(kk_status *status) {
 }
 
 static kk_gpu_library *complete(const kk_call *call, bool loaded, kk_gpu_library *library) {
-  if (loaded && KK_ON_GPU(call, kk_cuda_library_module(library->handle, &library->link,
-                                                       &library->module, call->status)))
+  if (loaded && KK_ON_DEVICE(call, kk_cuda_library_module(library->handle, &library->link,
+                                                          &library->module, call->status)))
     return library;
   kk_gpu_library_release(library);
   return NULL;
@@ -53,8 +53,8 @@ kk_gpu_library *kk_gpu_library_load(const kk_call *call, const char *image, size
   if (preserve && (library->preserved = malloc(size + 1)))
     start = memcpy(library->preserved, start, size + 1);
   return complete(call,
-                  KK_ON_GPU(call, kk_cuda_load_library(start, library->preserved, &library->link,
-                                                       &library->handle, call->status)),
+                  KK_ON_DEVICE(call, kk_cuda_load_library(start, library->preserved, &library->link,
+                                                          &library->handle, call->status)),
                   library);
 }
 
@@ -124,7 +124,7 @@ bool kk_gpu_library_variable(const kk_call *call, kk_gpu_library *library, const
   void *data = NULL;
   size_t bytes = 0;
   const size_t size = (size_t)kk_dtype_size(dtype);
-  if (!KK_ON_GPU(
+  if (!KK_ON_DEVICE(
           call, kk_cuda_find_variable(library->handle, name, managed, &data, &bytes, call->status)))
     return false;
   if (bytes % size)
@@ -161,5 +161,5 @@ static bool find_function(const kk_call *call, void *library, const char *name, 
 
 bool kk_gpu_library_function(const kk_call *call, const kk_gpu_library *library, const char *name,
                              void **address) {
-  return KK_ON_GPU(call, find_function(call, library->handle, name, address));
+  return KK_ON_DEVICE(call, find_function(call, library->handle, name, address));
 }

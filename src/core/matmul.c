@@ -112,7 +112,7 @@ static bool add_up_chunks(const kk_call *call, chunked_dot *dot, double *total) 
   bool ran = on_gpu || run_on_host(call, chunks, multiply_chunk, dot);
   for (int64_t i = 0; ran && i < chunks; i++) {
     const kk_product part = chunk_of(dot, i);
-    ran = !on_gpu || KK_ON_GPU(call, kk_cublas_multiply(&part, call->status));
+    ran = !on_gpu || KK_ON_DEVICE(call, kk_cublas_multiply(&part, call->status));
     *total += dot->partials[i];
   }
   free(dot->partials);
@@ -121,7 +121,7 @@ static bool add_up_chunks(const kk_call *call, chunked_dot *dot, double *total) 
 
 bool kk_dot(const kk_call *call, const kk_view *a, const kk_view *b, kk_element *value,
             kk_dtype *dtype) {
-  if (!kk_check_product(&a->shape, &b->shape, call->status))
+  if (!kk_require_kokkos(call) || !kk_check_product(&a->shape, &b->shape, call->status))
     return false;
   const kk_dtype working = kk_sum_dtype(kk_promote(a->dtype, b->dtype));
   kk_view first = {0}, second = {0};
@@ -201,7 +201,7 @@ static bool multiply_reals(const kk_call *call, kk_view a, kk_view b, const kk_v
   const bool done =
       prepare(call, &a, result->dtype, &product.a, &first) &&
       prepare(call, &b, result->dtype, &product.b, &second) &&
-      (call->space == KK_CUDA ? KK_ON_GPU(call, kk_cublas_multiply(&product, call->status))
+      (call->space == KK_CUDA ? KK_ON_DEVICE(call, kk_cublas_multiply(&product, call->status))
                               : multiply_on_host(call, &product));
   kk_view_release(&first);
   kk_view_release(&second);
@@ -223,7 +223,7 @@ static bool multiply_integers(const kk_call *call, const kk_view *a, const kk_vi
 }
 
 bool kk_matmul(const kk_call *call, const kk_view *a, const kk_view *b, kk_view *result) {
-  if (!kk_check_product(&a->shape, &b->shape, call->status))
+  if (!kk_require_kokkos(call) || !kk_check_product(&a->shape, &b->shape, call->status))
     return false;
   kk_view left = as_matrix(a);
   const kk_view right = as_matrix(b);

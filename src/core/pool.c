@@ -102,9 +102,10 @@ static bool allocate(const kk_call *call, kk_block *block) {
 
 static void deallocate(kk_memory memory, kk_block block) {
   if (memory != KK_HOST_MEMORY) {
-    // This fails only when the GPU is lost, and its memory with it.
+    // This fails only when the device is lost, and its memory with it.
     kk_status ignored;
-    const kk_call call = {.space = KK_CUDA, .status = &ignored};
+    const kk_call call = {.space = memory == KK_CUDA_MEMORY ? KK_CUDA : KK_OPENCL,
+                          .status = &ignored};
     (void)KK_ENGINE(&call, deallocate, block.data);
   } else if (is_pooled(memory, block.capacity)) {
     munmap((char *)block.data - (uintptr_t)block.data % PAGE_BYTES, block.capacity + PAGE_BYTES);

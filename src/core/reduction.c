@@ -110,7 +110,7 @@ bool kk_reduce_whole(const kk_call *call, const kk_reduction *request, kk_elemen
   whole.dimension = KK_ROW_MAJOR;
   *dtype = result_dtype(&whole);
   value->bits = 0;
-  if (whole.statistic == KK_STATISTIC_SUM && !whole.skip_nan)
+  if (whole.statistic == KK_STATISTIC_SUM && !whole.skip_nan && whole.view->space != KK_OPENCL)
     return kk_view_sum(call, whole.view, value);
   kk_view result = {0};
   const bool found = kk_reduce(call, &whole, &result) && kk_view_load(call, &result, 0, value);

@@ -35,7 +35,7 @@ static void unmap(kk_region_memory *memory) {
   if (memory->space == KK_CUDA && memory->data && memory->exported)
     (void)KK_ENGINE(&call, deallocate, memory->data);
   else if (memory->space == KK_CUDA && memory->data)
-    (void)KK_ON_GPU(&call, kk_cuda_close_imported(memory->data, &ignored));
+    (void)KK_ON_DEVICE(&call, kk_cuda_close_imported(memory->data, &ignored));
   if (memory->header)
     munmap(memory->header, memory->mapped_bytes);
   if (memory->file >= 0)
@@ -137,7 +137,7 @@ static bool claim_gpu_memory(const kk_call *call, kk_region_memory *memory) {
   const kk_array all = {memory->data, KK_UINT8, 1, {(int64_t)bytes}, {1}};
   kk_cuda_ipc_handle *handle = &memory->header->facts.cuda_handle;
   return KK_ENGINE(call, fill, &all, (kk_element){0}) &&
-         KK_ON_GPU(call, kk_cuda_export_memory(memory->data, handle, call->status));
+         KK_ON_DEVICE(call, kk_cuda_export_memory(memory->data, handle, call->status));
 }
 
 static void write_facts(const kk_region_memory *memory) {
@@ -259,7 +259,7 @@ static bool import_gpu_memory(const kk_call *call, const char *name, kk_region_m
     status->system_error = ENOENT;
     return kk_fail(status, KK_CANNOT_OPEN, "cannot open region '%s': it has been closed", name);
   }
-  if (KK_ON_GPU(call, kk_cuda_import_memory(handle, &memory->data, &bytes, status)))
+  if (KK_ON_DEVICE(call, kk_cuda_import_memory(handle, &memory->data, &bytes, status)))
     return memory->size <= bytes ||
            kk_fail(status, KK_INVALID,
                    "region '%s' has a damaged header: it claims more bytes than it has", name);

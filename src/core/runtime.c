@@ -3,6 +3,8 @@
 #include "core/engine_loader.h"
 #include "core/owner_thread.h"
 #include "core/pool.h"
+#include "opencl/engine.h"
+#include "opencl/session.h"
 #include "sys/environment.h"
 #include "sys/limits.h"
 
@@ -13,12 +15,14 @@
 #include <string.h>
 
 #define NO_CUDA "cuda is unavailable: "
+#define NO_OPENCL "opencl is unavailable: "
 
-const char *const kk_space_names[] = {"serial", "openmp", "cuda", NULL};
+const char *const kk_space_names[] = {"serial", "openmp", "cuda", "opencl", NULL};
 
 static pthread_mutex_t runtime_lock = PTHREAD_MUTEX_INITIALIZER;
 // Recursive, since an engine's call takes its scratch from the pool, which calls the engine.
 static pthread_mutex_t cuda_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t opencl_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 static _Atomic(const kk_engine *) engines[KK_MEMORY_COUNT];
 static kk_settings settings = {KK_UNCHOSEN, KK_UNCHOSEN};
@@ -55,6 +59,8 @@ static void after_fork_in_parent(void) {
 static void after_fork_in_child(void) {
   kk_owner_forget();
   forked = engines[KK_HOST_MEMORY] || engines[KK_CUDA_MEMORY];
+  engines[KK_OPENCL_MEMORY] = NULL;
+  kk_cl_forget_devices();
   if (probe.engine)
     lose_cuda("a forked child cannot use the GPU that its parent has opened");
   after_fork_in_parent();
@@ -62,7 +68,7 @@ static void after_fork_in_child(void) {
 
 static void stop_engines(void) {
   for (int memory = 0; memory < KK_MEMORY_COUNT && !forked; memory++)
-    if (engines[memory])
+    if (engines[memory] && engines[memory]->stop)
       engines[memory]->stop();
 }
 
@@ -115,6 +121,27 @@ static bool start_cuda(kk_status *status) {
   return true;
 }
 
+static bool refuse_opencl(const kk_status *why, kk_status *status) {
+  return kk_fail(status, KK_FAILED, NO_OPENCL "%.900s", why->message);
+}
+
+bool kk_runtime_start_opencl(int index, kk_status *status) {
+  kk_status why;
+  pthread_mutex_lock(&runtime_lock);
+  const bool started = engines[KK_OPENCL_MEMORY] || kk_cl_start(index, &why);
+  if (started)
+    engines[KK_OPENCL_MEMORY] = &kk_opencl_engine;
+  pthread_mutex_unlock(&runtime_lock);
+  return started || refuse_opencl(&why, status);
+}
+
+bool kk_require_kokkos(const kk_call *call) {
+  return call->space != KK_OPENCL ||
+         kk_fail(
+             call->status, KK_INVALID,
+             "this does not run on opencl: move the views with :to(), such as v:to(\"openmp\")");
+}
+
 const kk_engine *kk_runtime_engine(kk_space space) { return engines[kk_memory_of(space)]; }
 
 static bool is_intact(kk_space space, kk_status *status) {
@@ -125,6 +152,8 @@ static bool is_intact(kk_space space, kk_status *status) {
 bool kk_runtime_start(kk_space space, kk_status *status) {
   if (kk_runtime_engine(space))
     return is_intact(space, status);
+  if (space == KK_OPENCL)
+    return kk_runtime_start_opencl(KK_UNCHOSEN, status);
   pthread_mutex_lock(&runtime_lock);
   static bool stop_is_registered;
   bool started =
@@ -136,6 +165,10 @@ bool kk_runtime_start(kk_space space, kk_status *status) {
 }
 
 bool kk_runtime_usable(kk_space space, kk_status *status) {
+  const kk_cl_device *devices = NULL;
+  kk_status why;
+  if (space == KK_OPENCL)
+    return kk_cl_list_devices(&devices, &why) > 0 || refuse_opencl(&why, status);
   if (space != KK_CUDA || kk_runtime_engine(space))
     return is_intact(space, status);
   pthread_mutex_lock(&runtime_lock);
@@ -190,12 +223,20 @@ bool kk_runtime_device(int *device, kk_status *status) {
   return true;
 }
 
-size_t kk_runtime_capacity(kk_memory memory) { return capacities[memory]; }
+size_t kk_runtime_capacity(kk_memory memory) {
+  return memory == KK_OPENCL_MEMORY ? kk_cl_current.device->memory : capacities[memory];
+}
 
 int kk_runtime_architecture(void) { return probe.gpu.architecture; }
 
 void kk_runtime_summarize(kk_space space, char *text, size_t size) {
   kk_status status;
+  if (space == KK_OPENCL) {
+    snprintf(text, size, "%s",
+             kk_runtime_engine(space) ? kk_cl_current.device->name
+                                      : "not looked at until it is used");
+    return;
+  }
   bool usable =
       space == KK_CUDA ? kk_runtime_usable(space, &status) : kk_runtime_start(space, &status);
   pthread_mutex_lock(&runtime_lock);
@@ -214,6 +255,8 @@ void kk_runtime_summarize(kk_space space, char *text, size_t size) {
 bool kk_engine_enter(const kk_call *call) {
   if (!kk_runtime_start(call->space, call->status))
     return false;
+  if (call->space == KK_OPENCL)
+    pthread_mutex_lock(&opencl_lock);
   if (call->space != KK_CUDA)
     return true;
   if (!kk_cuda_push_context(call->status))
@@ -223,6 +266,8 @@ bool kk_engine_enter(const kk_call *call) {
 }
 
 bool kk_engine_leave(const kk_call *call, bool result) {
+  if (call->space == KK_OPENCL)
+    pthread_mutex_unlock(&opencl_lock);
   if (call->space == KK_CUDA) {
     // Whichever library met a fault, every later call fails too.
     if (!result && call->status->code == KK_FAILED)

@@ -14,6 +14,8 @@ bool kk_runtime_choose(kk_settings wanted, kk_status *status);
 bool kk_runtime_usable(kk_space space, kk_status *status);
 
 bool kk_runtime_start(kk_space space, kk_status *status);
+// With the device at that index, unless it has been started already.
+bool kk_runtime_start_opencl(int index, kk_status *status);
 
 // The GPU that the process uses, or would. Starts nothing.
 bool kk_runtime_device(int *device, kk_status *status);
@@ -35,10 +37,15 @@ bool kk_runtime_fence(const kk_call *call);
 // Calls an entry of the engine for `call->space`, starting it if need be.
 #define KK_ENGINE(call, entry, ...)                                                                \
   (kk_engine_enter(call) &&                                                                        \
-   kk_engine_leave(call, kk_runtime_engine((call)->space)->entry(call, __VA_ARGS__)))
+   kk_engine_leave(call, kk_runtime_engine((call)->space)->entry                                   \
+                             ? kk_runtime_engine((call)->space)->entry(call, __VA_ARGS__)          \
+                             : kk_require_kokkos(call)))
 
-// Evaluates `work`, a bool, with the GPU started, its context current and its lock held.
-#define KK_ON_GPU(call, work) (kk_engine_enter(call) && kk_engine_leave(call, (work)))
+// Fails on opencl, which has only some of the built-in kernels.
+bool kk_require_kokkos(const kk_call *call);
+
+// Evaluates `work`, a bool, with the call's device started, its context current and its lock held.
+#define KK_ON_DEVICE(call, work) (kk_engine_enter(call) && kk_engine_leave(call, (work)))
 
 bool kk_engine_enter(const kk_call *call);
 bool kk_engine_leave(const kk_call *call, bool result);

@@ -4,8 +4,21 @@
 #include "core/promotion.h"
 #include "core/runtime.h"
 
+// The bits must be the same on every space, which needs fp64.
+static bool generate_and_upload(const kk_call *call, const kk_view_plan *plan, kk_generate_job job,
+                                kk_view *result) {
+  const kk_call on_host = kk_call_on(call, KK_OPENMP);
+  kk_view made = {0};
+  const bool uploaded =
+      kk_generate(&on_host, plan, job, &made) && kk_view_clone(call, &made, plan->layout, result);
+  kk_view_release(&made);
+  return uploaded;
+}
+
 bool kk_generate(const kk_call *call, const kk_view_plan *plan, kk_generate_job job,
                  kk_view *result) {
+  if (call->space == KK_OPENCL)
+    return generate_and_upload(call, plan, job, result);
   const kk_dtype natural = job.sequence == KK_INTEGER_STEPS ? KK_INT64 : KK_FLOAT64;
   const bool direct = kk_is_real(plan->dtype) || plan->dtype == natural;
   kk_view_plan own = *plan;

@@ -15,10 +15,14 @@ static bool skip(const char **text, const char *word) {
   return true;
 }
 
-static bool parse_parameter(const char **text, kk_parameter *parameter) {
+static bool parse_parameter(const char **text, bool has_local, kk_parameter *parameter) {
   const bool constant = skip(text, "const");
   if (skip(text, "pointer")) {
     *parameter = (kk_parameter){KK_ANY_POINTER, KK_UINT8, constant};
+    return true;
+  }
+  if (has_local && skip(text, "local")) {
+    *parameter = (kk_parameter){KK_LOCAL_MEMORY, KK_UINT8, constant};
     return true;
   }
   for (kk_dtype dtype = 0; dtype < KK_DTYPE_COUNT; dtype++)
@@ -29,7 +33,8 @@ static bool parse_parameter(const char **text, kk_parameter *parameter) {
   return false;
 }
 
-bool kk_signature_parse(const char *text, kk_signature *signature, kk_status *status) {
+bool kk_signature_parse(const char *text, bool has_local, kk_signature *signature,
+                        kk_status *status) {
   signature->count = 0;
   if (!text[strspn(text, BLANKS)])
     return true;
@@ -37,7 +42,7 @@ bool kk_signature_parse(const char *text, kk_signature *signature, kk_status *st
     if (signature->count == KK_MAX_PARAMETERS)
       return kk_fail(status, KK_INVALID, "the limit is %d parameters", KK_MAX_PARAMETERS);
     const char *start = text += strspn(text, BLANKS);
-    if (!parse_parameter(&text, &signature->parameters[signature->count++]) ||
+    if (!parse_parameter(&text, has_local, &signature->parameters[signature->count++]) ||
         (*text && *text != ','))
       return kk_fail(status, KK_INVALID,
                      "the signature's parameter %d is '%.*s': expected a dtype such as float64 or "
@@ -53,8 +58,9 @@ size_t kk_parameter_size(kk_parameter parameter) {
 }
 
 kk_phrase kk_parameter_phrase(kk_parameter parameter) {
-  kk_phrase phrase = {"pointer"};
-  if (parameter.passing != KK_ANY_POINTER)
+  kk_phrase phrase =
+      parameter.passing == KK_LOCAL_MEMORY ? (kk_phrase){"local"} : (kk_phrase){"pointer"};
+  if (parameter.passing <= KK_ARRAY)
     snprintf(phrase.text, sizeof phrase.text, "%s%s%s", parameter.constant ? "const " : "",
              kk_dtype_names[parameter.dtype], parameter.passing == KK_BY_VALUE ? "" : "*");
   return phrase;

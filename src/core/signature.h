@@ -7,7 +7,7 @@
 
 enum { KK_MAX_PARAMETERS = 256 };
 
-typedef enum { KK_BY_VALUE, KK_ARRAY, KK_ANY_POINTER } kk_passing;
+typedef enum { KK_BY_VALUE, KK_ARRAY, KK_ANY_POINTER, KK_LOCAL_MEMORY } kk_passing;
 
 typedef struct {
   kk_passing passing;
@@ -20,8 +20,9 @@ typedef struct {
   kk_parameter parameters[KK_MAX_PARAMETERS];
 } kk_signature;
 
-// Such as "const float64*, float32*, int64, pointer".
-bool kk_signature_parse(const char *text, kk_signature *signature, kk_status *status);
+// Such as "const float64*, float32*, int64, pointer". OpenCL also has "local", for a size.
+bool kk_signature_parse(const char *text, bool has_local, kk_signature *signature,
+                        kk_status *status);
 
 size_t kk_parameter_size(kk_parameter parameter);
 kk_phrase kk_parameter_phrase(kk_parameter parameter);

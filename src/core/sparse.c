@@ -135,7 +135,7 @@ static bool multiply(const kk_call *call, const kk_csr *csr, const kk_view *x, c
     return KK_ENGINE(call, arrays->sparse_product, csr, kk_view_data(x), width, kk_view_data(y));
   scratch held = {call, NULL};
   const kk_sparse_job job = {csr, kk_view_data(x), width, kk_view_data(y), take_scratch, &held};
-  const bool done = KK_ON_GPU(call, kk_cusparse_multiply(&job, call->status));
+  const bool done = KK_ON_DEVICE(call, kk_cusparse_multiply(&job, call->status));
   kk_buffer_release(held.buffer);
   return done;
 }

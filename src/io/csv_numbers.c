@@ -14,7 +14,7 @@
 #include <string.h>
 
 enum {
-  MOST_CELLS_AT_ONCE = 2 << 20,
+
   MOST_CHUNKS = 128,
   MOST_TALLIES = 1 << 18,
   NUMBERS_TO_ONE_SLIP = 9
@@ -22,6 +22,7 @@ enum {
 #ifndef KK_CSV_CHUNK_BYTES
 #define KK_CSV_CHUNK_BYTES (64 << 10)
 #endif
+enum { MOST_CELLS_AT_ONCE = 32 * KK_CSV_CHUNK_BYTES };
 
 typedef struct {
   int64_t count[KK_CELL_KINDS], first[KK_CELL_KINDS]; // the second is an offset in the file
@@ -110,34 +111,20 @@ static void read_chunk(const void *context, int64_t index) {
   in->chunks[index] = part;
 }
 
-// Gives the number of chunks, or 0 and a status.
-static int cut_window(const kk_call *call, table *in) {
+// Cuts `lines` lines, from line `from` of the window on. Gives the number of chunks.
+static int cut_lines(table *in, const int64_t *after, int64_t from, int64_t lines) {
   const char *text = in->source->window;
-  const int64_t size = in->source->text.end - text;
-  kk_buffer buffer = {.data = (void *)text};
-  const kk_view bytes = {&buffer, 0, call->space, KK_UINT8, KK_LAYOUT_RIGHT, {1, {size}}, {1}};
-  kk_view endings = {0};
-  int64_t lines = 0;
-  buffer.references = 1;
-  if (!kk_lines_of_view(call, &bytes, &lines, &endings))
-    return 0;
-  // Lines within quotes take room for a row each, until the gaps are closed.
-  if (lines > MOST_CELLS_AT_ONCE / in->source->text.width)
-    lines = MOST_CELLS_AT_ONCE / in->source->text.width;
-  const int64_t *after = (const int64_t *)kk_view_data(&endings),
-                wanted = size / KK_CSV_CHUNK_BYTES + 1;
+  const int64_t wanted =
+      (after[from + lines - 1] - (from ? after[from - 1] : 0)) / KK_CSV_CHUNK_BYTES + 1;
   const int count = (int)(wanted < in->most_chunks ? wanted : in->most_chunks);
   for (int i = 0; i < count; i++) {
-    const int64_t first = lines * i / count, beyond = lines * (i + 1) / count;
+    const int64_t first = from + lines * i / count, beyond = from + lines * (i + 1) / count;
     in->chunks[i] = (chunk){.begin = text + (first ? after[first - 1] : 0),
                             .limit = text + (beyond ? after[beyond - 1] : 0),
-                            .first_row = in->rows + first,
+                            .first_row = in->rows + first - from,
                             .tallies = in->totals + (ptrdiff_t)(i + 1) * in->source->text.width};
   }
-  kk_view_release(&endings);
-  if (in->rows + lines <= in->capacity)
-    return count;
-  return kk_fail(call->status, KK_INVALID, "the file changed while it was being read");
+  return count;
 }
 
 static void keep_chunk(table *in, const chunk *part) {
@@ -155,28 +142,48 @@ static void keep_chunk(table *in, const chunk *part) {
   in->rows += part->rows;
 }
 
-// Moves `*offset` past the rows that it has read.
-static bool read_window(const kk_call *call, table *in, int64_t *offset) {
-  const int count = cut_window(call, in);
-  if (!count || !KK_ENGINE(call, arrays->run_tasks, "kk.read_csv.parse", count, read_chunk, in))
+// Moves `*next` past the rows that it has read. Sets `*is_cut_off` if a row goes on past the
+// window.
+static bool read_chunks(const kk_call *call, table *in, int count, const char **next,
+                        bool *is_cut_off) {
+  if (!KK_ENGINE(call, arrays->run_tasks, "kk.read_csv.parse", count, read_chunk, in))
     return false;
-  const char *next = in->source->window;
-  for (int i = 0; i < count; i++) {
+  for (int i = 0; i < count && !*is_cut_off; i++) {
     chunk *part = &in->chunks[i];
-    if (part->begin != next) {
-      part->begin = next;
+    if (part->begin != *next) {
+      part->begin = *next;
       read_chunk(in, i);
     }
     keep_chunk(in, part);
-    next = part->end;
-    if (part->outcome == KK_CSV_NEEDS_MORE)
-      break;
-    if (part->outcome != KK_CSV_READ)
+    *next = part->end;
+    *is_cut_off = part->outcome == KK_CSV_NEEDS_MORE;
+    if (part->outcome != KK_CSV_READ && !*is_cut_off)
       return kk_csv_refuse_row(in->source, part->outcome, kk_csv_offset_of(in->source, part->fault),
                                part->fields, call->status);
   }
-  *offset = kk_csv_offset_of(in->source, next);
   return true;
+}
+
+// A few lines at a time, since those within quotes take room for a row each until the gaps close.
+static bool read_window(const kk_call *call, table *in, int64_t *offset) {
+  const char *next = in->source->window;
+  kk_buffer buffer = {.data = (void *)next, .references = 1};
+  const kk_view bytes = {
+      &buffer, 0, call->space, KK_UINT8, KK_LAYOUT_RIGHT, {1, {in->source->text.end - next}}, {1}};
+  const int64_t most_lines = MOST_CELLS_AT_ONCE / in->source->text.width + 1;
+  kk_view endings = {0};
+  int64_t lines = 0;
+  bool read = kk_lines_of_view(call, &bytes, &lines, &endings), is_cut_off = false;
+  if (read && in->rows + lines > in->capacity)
+    read = kk_fail(call->status, KK_INVALID, "the file changed while it was being read");
+  for (int64_t from = 0; read && !is_cut_off && from < lines; from += most_lines) {
+    const int count = cut_lines(in, (const int64_t *)kk_view_data(&endings), from,
+                                lines - from < most_lines ? lines - from : most_lines);
+    read = read_chunks(call, in, count, &next, &is_cut_off);
+  }
+  kk_view_release(&endings);
+  *offset = kk_csv_offset_of(in->source, next);
+  return read;
 }
 
 static bool read_windows(const kk_call *call, table *in, int64_t offset) {

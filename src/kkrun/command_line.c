@@ -10,7 +10,7 @@ void kk_print_usage(FILE *stream, const char *program) {
       "usage: %s [options] [script [args]]\n"
       "Runs Lua 5.4, with require \"kokkos\" ready to use.\n"
       "\n"
-      "  --space S    the default space: serial, openmp or cuda\n"
+      "  --space S    the default space: serial, openmp, cuda or opencl\n"
       "  --threads N  how many threads openmp has (default: the usable CPUs)\n"
       "  --device N   which GPU to use, from 0\n"
       "  --profile    at exit, show each kernel's time, calls and bytes copied\n"

@@ -4,9 +4,11 @@
 #include "kkrun/execute.h"
 #include "kkrun/own_module.h"
 #include "kkrun/repl.h"
+#include "sys/launcher.h"
 
 #include <lauxlib.h>
 #include <lualib.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -196,6 +198,14 @@ static bool run_in_new_state(kk_command_line *line) {
   return succeeded;
 }
 
+// MPICH's launcher ends the job for a rank's exit code only once that rank has started MPI.
+static void end_mpich_job(void) {
+  if (kk_launcher_count((const char *const[]){"PMI_SIZE", NULL}, 1) > 1) {
+    fflush(NULL);
+    raise(SIGTERM);
+  }
+}
+
 int main(int argc, char **argv) {
   if (argc > 0 && argv[0][0])
     program = argv[0];
@@ -207,5 +217,7 @@ int main(int argc, char **argv) {
   else if (succeeded)
     succeeded = run_in_new_state(&line);
   free(line.actions);
+  if (!succeeded)
+    end_mpich_job();
   return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

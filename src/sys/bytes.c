@@ -45,3 +45,13 @@ bool kk_write_all(int file, const void *data, size_t size) {
   errno = allowed ? ENOSPC : EFBIG;
   return allowed && write(file, data, size) == (ssize_t)size;
 }
+
+uint64_t kk_hash_on(uint64_t hash, const char *data, size_t size) {
+  for (size_t i = 0; i < size; i++)
+    hash = (hash ^ (uint8_t)data[i]) * 0x100000001b3;
+  return hash;
+}
+
+uint64_t kk_hash(const char *data, size_t size) {
+  return kk_hash_on(0xcbf29ce484222325, data, size);
+}

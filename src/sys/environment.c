@@ -1,5 +1,7 @@
 #include "sys/environment.h"
 
+#include "sys/cuda_driver.h"
+#include "sys/launcher.h"
 #include "sys/library.h"
 #include "sys/limits.h"
 
@@ -7,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // Leaves `value` alone if the variable is unset or empty. Of a list, the first number counts.
 static bool read_count(const char *name, int most, int *value, kk_status *status) {
@@ -22,6 +25,13 @@ static bool read_count(const char *name, int most, int *value, kk_status *status
   return true;
 }
 
+// A launcher may have bound this rank to CPUs that others share, so its own are shared out too.
+static int share_of_cpus(void) {
+  const int own = kk_usable_cpus(), ranks = kk_local_ranks().size;
+  const int share = ranks > 1 ? kk_usable_cpus_of(getppid()) / ranks : own;
+  return share < 1 ? 1 : share < own ? share : own;
+}
+
 bool kk_default_threads(int *threads, kk_status *status) {
   *threads = 0;
   if (!read_count("KOKKOS_NUM_THREADS", KK_MAX_THREADS, threads, status))
@@ -29,14 +39,16 @@ bool kk_default_threads(int *threads, kk_status *status) {
   if (*threads == 0 && !read_count("OMP_NUM_THREADS", KK_MAX_THREADS, threads, status))
     return false;
   if (*threads == 0)
-    *threads = kk_usable_cpus();
+    *threads = share_of_cpus();
   if (*threads > KK_MAX_THREADS)
     *threads = KK_MAX_THREADS;
   return true;
 }
 
 bool kk_default_device(int *device, kk_status *status) {
-  *device = 0;
+  const int rank = kk_local_ranks().rank;
+  int gpus = 0;
+  *device = rank > 0 && kk_cuda_count_gpus(&gpus, status) ? rank % gpus : 0;
   return read_count("KOKKOS_DEVICE_ID", INT_MAX, device, status);
 }
 

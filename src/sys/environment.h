@@ -7,10 +7,11 @@
 // Kokkos 3's OpenMP back end has room for no more.
 enum { KK_MAX_THREADS = 512 };
 
-// KOKKOS_NUM_THREADS, else OMP_NUM_THREADS, else what affinity and the CPU quota allow.
+// KOKKOS_NUM_THREADS, else OMP_NUM_THREADS, else this rank's share of what affinity and the CPU
+// quota allow.
 bool kk_default_threads(int *threads, kk_status *status);
 
-// KOKKOS_DEVICE_ID, else 0.
+// KOKKOS_DEVICE_ID, else the GPUs in turn for the ranks on this machine.
 bool kk_default_device(int *device, kk_status *status);
 
 // Kokkos aborts when a tool that the environment names cannot be loaded.

@@ -14,17 +14,6 @@
 
 enum { MOST_BYTES = 128 << 20, NAME_SIZE = 64 };
 
-// FNV-1a.
-static uint64_t hash_from(uint64_t hash, const char *data, size_t size) {
-  for (size_t i = 0; i < size; i++)
-    hash = (hash ^ (uint8_t)data[i]) * 0x100000001b3;
-  return hash;
-}
-
-static uint64_t hash_of(const char *data, size_t size) {
-  return hash_from(0xcbf29ce484222325, data, size);
-}
-
 static const char *variable(const char *name) {
   const char *value = getenv(name);
   return value && value[0] ? value : NULL;
@@ -53,7 +42,7 @@ static int open_folder(bool create) {
 }
 
 static void name_entry(const char *key, char name[NAME_SIZE]) {
-  snprintf(name, NAME_SIZE, PREFIX "%016" PRIx64, hash_of(key, strlen(key)));
+  snprintf(name, NAME_SIZE, PREFIX "%016" PRIx64, kk_hash(key, strlen(key)));
 }
 
 static bool is_whole(kk_bytes entry, const char *key) {
@@ -63,7 +52,7 @@ static bool is_whole(kk_bytes entry, const char *key) {
   const size_t checked = entry.size - sizeof checksum;
   memcpy(&checksum, entry.data + checked, sizeof checksum);
   return memcmp(entry.data + checked - strlen(key), key, strlen(key)) == 0 &&
-         checksum == hash_of(entry.data, checked);
+         checksum == kk_hash(entry.data, checked);
 }
 
 kk_bytes kk_cache_find(const char *key) {
@@ -124,7 +113,7 @@ void kk_cache_store(const char *key, kk_bytes binary) {
   char name[NAME_SIZE], draft[2 * NAME_SIZE];
   name_entry(key, name);
   snprintf(draft, sizeof draft, "%s.%d", name, gettid());
-  const uint64_t checksum = hash_from(hash_of(binary.data, binary.size), key, strlen(key));
+  const uint64_t checksum = kk_hash_on(kk_hash(binary.data, binary.size), key, strlen(key));
   const int file =
       openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
   if (file >= 0) {

@@ -84,9 +84,11 @@ static double memory_headroom(const char *folder) {
   return memory_quota(folder) - (isfinite(used) ? used : 0);
 }
 
-int kk_usable_cpus(void) {
+int kk_usable_cpus(void) { return kk_usable_cpus_of(0); }
+
+int kk_usable_cpus_of(int process) {
   cpu_set_t masks[8];
-  double cpus = sched_getaffinity(0, sizeof masks, masks) == 0
+  double cpus = sched_getaffinity(process, sizeof masks, masks) == 0
                     ? (double)CPU_COUNT_S(sizeof masks, masks)
                     : (double)sysconf(_SC_NPROCESSORS_ONLN);
   return (int)fmax(1, fmin(cpus, ceil(least_in_cgroups("cpu", cpu_quota))));

@@ -7,6 +7,7 @@
 
 // The CPUs in the calling thread's affinity mask, capped by the cgroup's quota.
 int kk_usable_cpus(void);
+int kk_usable_cpus_of(int process); // of the same cgroup
 
 // Whether `count` more threads can exist at once. OpenMP ends the process if they cannot.
 bool kk_can_start_threads(int count);

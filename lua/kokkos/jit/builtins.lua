@@ -241,7 +241,7 @@ for _, name in ipairs { "add", "min", "max", "exchange", "compare_exchange" } do
       or name == "min" and operators.compare(b, "<", x, old)
       or name == "max" and operators.compare(b, "<", old, x)
     local narrowed, c_type, place = views.narrow(b, element, x), views.DTYPES[dtype][1], views.place(element)
-    b:emit("{ %s %s = *(volatile %s *)&%s;", c_type, seen, c_type, place)
+    b:emit("{ %s %s = *(volatile KK_GLOBAL %s *)&%s;", c_type, seen, c_type, place)
     b:emit(
       "while ((%s) && !kk_replace_%s(&%s, &%s, %s)) {}",
       replaces == true and 1 or replaces or 0,

@@ -6,6 +6,7 @@ local prelude = require "kokkos.jit.prelude"
 local views = require "kokkos.jit.views"
 
 ---@class kokkos.jit.Target
+---@field heading? fun(translation: kokkos.jit.Translation, parameters: { type: string, name: string }[]): string
 ---@field prelude string
 ---@field atomics fun(dtype: string, c_type: string): string
 ---@field entries fun(parts: kokkos.jit.Parts): string
@@ -57,16 +58,16 @@ local function list_parameters(translation, aliased)
   end
   local request = translation.request
   local stored = request.kind ~= "reduce" and STORED_TYPES[translation.results[1]] or "kk_total"
-  add("int *", "claim")
-  add("i64 *", "failure")
-  add("i64", "kernel")
-  add(stored .. " *__restrict__", "out")
+  add("KK_GLOBAL int *", "claim")
+  add("KK_GLOBAL i64 *", "failure")
+  add("i64", "kernel_id")
+  add("KK_GLOBAL " .. stored .. " *__restrict__", "out")
   add("i64", series(request.rank, "first# count#", " "))
   for _, capture in ipairs(translation.captures) do
     local name = "a" .. capture.number
     if capture.expect == "view" then
       add(
-        ("%s%s *%s"):format(
+        ("KK_GLOBAL %s%s *%s"):format(
           capture.written and "" or "const ",
           views.DTYPES[capture.dtype][1],
           aliased and "" or "__restrict__"
@@ -177,7 +178,8 @@ return function(translation, target, aliased)
     independent = independent and suffix == ""
   end
   local source = {
-    "typedef long long i64;\ntypedef unsigned long long u64;\ntypedef unsigned u32;\ntypedef unsigned short u16;\ntypedef unsigned char u8;\n",
+    (target.heading and target.heading(translation, parameters) or "")
+      .. "typedef unsigned u32;\ntypedef unsigned short u16;\ntypedef unsigned char u8;",
     target.prelude,
     prelude,
     define_total(translation),
@@ -201,7 +203,7 @@ return function(translation, target, aliased)
       local conditions = { "1" }
       for _, key in ipairs(sorted_keys(translation.proofs)) do
         local proof = translation.proofs[key]
-        conditions[#conditions + 1] = ("%s + %dLL >= 1 && %s + %dLL <= %s"):format(
+        conditions[#conditions + 1] = ("%s + %dL >= 1 && %s + %dL <= %s"):format(
           low(proof.dimension),
           proof.low,
           high(proof.dimension),

@@ -26,7 +26,7 @@ function compiler.translate(subject, request)
 end
 
 ---@param translation kokkos.jit.Translation
----@param target "cpu"|"cuda"
+---@param target "cpu"|"cuda"|"opencl"
 ---@param aliased boolean
 ---@return string
 function compiler.source(translation, target, aliased)

@@ -59,7 +59,7 @@ local function shifted_index(operator, x, y)
   local shift = operator == "+" and y.constant or -y.constant
   return {
     kind = "int",
-    code = ("(%s + %dLL)"):format(x.code, shift),
+    code = ("(%s + %dL)"):format(x.code, shift),
     dimension = x.dimension,
     offset = x.offset + shift,
   }

@@ -1,13 +1,13 @@
--- Lua's arithmetic in C, for every target. A target first defines KK_FUNCTION, KK_MATH, kk_float and
--- kk_bits.
+-- Lua's arithmetic in C, for every target. A target first defines i64, u64, KK_FUNCTION,
+-- KK_GLOBAL, KK_MATH, kk_float and kk_bits.
 return [[
 #define KK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define KK_FAIL(site, first, second) \
-  { kk_record_failure(claim, failure, kernel, site, first, second); return; }
-#define KK_MIN ((i64)0x8000000000000000ULL)
-#define KK_MAX 0x7fffffffffffffffLL
+  { kk_record_failure(claim, failure, kernel_id, site, first, second); return; }
+#define KK_MIN ((i64)0x8000000000000000UL)
+#define KK_MAX 0x7fffffffffffffffL
 #define KK_2_63 9223372036854775808.0
-#define KK_INFINITY kk_float(0x7ff0000000000000ULL)
+#define KK_INFINITY kk_float(0x7ff0000000000000UL)
 
 KK_FUNCTION int kk_fits_integer(double x) { return x >= -KK_2_63 && x < KK_2_63; }
 KK_FUNCTION int kk_is_integer(double x) { return kk_fits_integer(x) && KK_MATH(floor)(x) == x; }
@@ -50,12 +50,12 @@ KK_FUNCTION i64 kk_loop_count(i64 first, i64 limit, i64 step) {
 
 /* As in kokkos/intrinsics.lua. */
 KK_FUNCTION u64 kk_scramble(u64 x) {
-  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9ULL;
-  x = (x ^ x >> 27) * 0x94d049bb133111ebULL;
+  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9UL;
+  x = (x ^ x >> 27) * 0x94d049bb133111ebUL;
   return x ^ x >> 31;
 }
 KK_FUNCTION double kk_uniform(u64 seed, u64 counter) {
-  u64 stream = kk_scramble(seed + 0x9e3779b97f4a7c15ULL);
-  return (double)(i64)(kk_scramble(stream + counter * 0x9e3779b97f4a7c15ULL) >> 11) / 9007199254740992.0;
+  u64 stream = kk_scramble(seed + 0x9e3779b97f4a7c15UL);
+  return (double)(i64)(kk_scramble(stream + counter * 0x9e3779b97f4a7c15UL) >> 11) / 9007199254740992.0;
 }
 ]]

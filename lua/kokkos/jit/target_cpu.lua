@@ -1,6 +1,9 @@
 -- C for the system's compiler. The engine calls kk_kernel for each chunk of the flattened range.
 
 local PRELUDE = [[
+typedef long long i64;
+typedef unsigned long long u64;
+#define KK_GLOBAL
 #define KK_FUNCTION static inline __attribute__((always_inline))
 #define KK_MATH(name) __builtin_##name
 KK_FUNCTION double kk_float(u64 bits) { double x; __builtin_memcpy(&x, &bits, 8); return x; }

@@ -61,12 +61,12 @@ function values.constant(constant)
   elseif type(constant) == "boolean" then
     return { kind = "bool", constant = constant, code = constant and "1" or "0" }
   elseif math.type(constant) == "integer" then
-    local code = (constant == math.mininteger and "(i64)0x%xULL" or "(%dLL)"):format(constant)
+    local code = (constant == math.mininteger and "(i64)0x%xUL" or "(%dL)"):format(constant)
     return { kind = "int", constant = constant, code = code }
   end
   -- Digits of the bits, where "%a" would follow the locale.
   local bits = string.unpack("j", string.pack("n", constant))
-  return { kind = "float", constant = constant, code = ("kk_float(0x%xULL)"):format(bits) }
+  return { kind = "float", constant = constant, code = ("kk_float(0x%xUL)"):format(bits) }
 end
 
 ---@param original table

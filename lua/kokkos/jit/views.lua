@@ -140,7 +140,7 @@ function views.narrow(b, element, value)
     value = operators.as_integer(b, value, misfit)
   end
   if lowest then
-    b:fail_if(("%s < %dLL || %s > %dLL"):format(value.code, lowest, value.code, highest), misfit, value)
+    b:fail_if(("%s < %dL || %s > %dL"):format(value.code, lowest, value.code, highest), misfit, value)
   end
   return ("(%s)%s"):format(c_type, value.code)
 end
@@ -190,7 +190,7 @@ function views.member(b, view, name)
       name
     )
   end
-  local product = "1LL"
+  local product = "1L"
   for d = 1, views.rank(view) do
     product = product .. " * " .. views.extent(view, d)
   end

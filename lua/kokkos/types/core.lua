@@ -1,7 +1,7 @@
 ---@meta kokkos.types.core
 -- The runtime, views and kernels. This folder is for lua-language-server, and is never loaded.
 
----@alias kokkos.Space "serial"|"openmp"|"cuda"
+---@alias kokkos.Space "serial"|"openmp"|"cuda"|"opencl"
 ---@alias kokkos.Dtype "float64"|"float32"|"bool"|"int8"|"int16"|"int32"|"int64"|"uint8"|"uint16"|"uint32"|"uint64"
 ---@alias kokkos.Layout "right"|"left"
 ---@alias kokkos.Shape integer|integer[] One extent, or a list of 0 to 8.
@@ -18,6 +18,7 @@
 
 ---@class kokkos.StreamOption
 ---@field stream? kokkos.Stream
+---@field queue? kokkos.Queue
 
 ---@class kokkos.SpaceOption
 ---@field space? kokkos.Space
@@ -142,6 +143,8 @@ function View:close() end
 
 ---@class kokkos
 ---@field version string
+---@field opencl kokkos.opencl
+---@field mpi kokkos.mpi
 ---@field ipc kokkos.ipc
 ---@field cuda kokkos.cuda
 ---@field ALL kokkos.All A whole dimension, in View:subview.

@@ -1,0 +1,19 @@
+// What the launches of users' CUDA and OpenCL kernels share.
+#ifndef KK_BIND_KERNEL_ARGUMENTS_H
+#define KK_BIND_KERNEL_ARGUMENTS_H
+
+#include "bind/frame.h"
+#include "core/signature.h"
+
+// The stack of kernel:launch.
+enum { KK_LAUNCH_SETTINGS = 2, KK_LAUNCH_ARGUMENTS };
+
+// A setting that is a number, or a list of up to three; the rest are 1. Gives how many there were.
+int kk_read_extents(const kk_frame *frame, const char *name, int64_t least, const int64_t most[3],
+                    int64_t extents[3]);
+
+// Converts and checks `count` arguments for a kernel in the call's space.
+void kk_read_kernel_arguments(kk_frame *frame, int count, const char *kernel,
+                              const kk_signature *signature, kk_element *arguments);
+
+#endif

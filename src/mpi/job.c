@@ -1,0 +1,131 @@
+#include "mpi/job.h"
+
+#include "mpi/collectives.h"
+#include "mpi/messages.h"
+#include "sys/launcher.h"
+#include "sys/library.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+  const char *name, *plugin, *package;
+  const char *libraries[3], *size_variables[2];
+} family;
+
+static const family families[] = {
+    {"openmpi", "mpi_openmpi.so", "libopenmpi-dev", {"libmpi.so.40"}, {"OMPI_COMM_WORLD_SIZE"}},
+    {"mpich", "mpi_mpich.so", "libmpich-dev", {"libmpich.so.12", "libmpi.so.12"}, {"PMI_SIZE"}},
+};
+enum { FAMILIES = sizeof families / sizeof *families };
+
+kk_mpi_job kk_mpi;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic pid_t owner; // 0 until MPI is in use
+
+bool kk_mpi_check(int error, kk_status *status) {
+  char text[800] = "";
+  if (error)
+    kk_mpi.shim->describe(error, text, sizeof text);
+  return !error || kk_fail(status, KK_FAILED, "MPI failed: %s", text);
+}
+
+static const kk_mpi_shim *open_shim(const family *of, kk_status *status) {
+  kk_mpi_shim_getter getter = NULL;
+  if (!kk_plugin_exists(of->plugin))
+    kk_fail(status, KK_FAILED, "this build has no support for %s: install %s, and build again",
+            of->name, of->package);
+  else if (kk_plugin_open(of->plugin,
+                          (const kk_symbol[]){{KK_MPI_SHIM_SYMBOL, (void *)&getter}, {NULL, NULL}},
+                          status) &&
+           !getter(KK_MPI_SHIM_VERSION))
+    kk_fail(status, KK_FAILED, "%s is from another release", of->plugin);
+  return getter ? getter(KK_MPI_SHIM_VERSION) : NULL;
+}
+
+bool kk_mpi_present(kk_status *status) {
+  kk_status other;
+  return open_shim(&families[0], status) || open_shim(&families[1], &other);
+}
+
+static bool is_loaded(const family *of) {
+  void *library = NULL;
+  for (const char *const *name = of->libraries; *name && !library; name++)
+    library = dlopen(*name, RTLD_LAZY | RTLD_NOLOAD);
+  return library && dlclose(library) == 0;
+}
+
+// The one that the host has initialized, else KK_MPI's, else the launcher's. PMIx, as srun may use
+// it, serves either.
+static bool choose_shim(const kk_mpi_shim **shim, kk_status *status) {
+  for (const family *each = families; each < families + FAMILIES; each++)
+    if (is_loaded(each) && (*shim = open_shim(each, status)) && (*shim)->is_initialized())
+      return true;
+  *shim = NULL;
+  const char *wanted = getenv("KK_MPI");
+  const bool is_chosen = wanted && wanted[0];
+  for (const family *each = families; each < families + FAMILIES; each++)
+    if (is_chosen ? strcmp(wanted, each->name) == 0
+                  : kk_launcher_count(each->size_variables, 0) > 1)
+      return (*shim = open_shim(each, status)) != NULL;
+  if (is_chosen)
+    return strcmp(wanted, "none") == 0 ||
+           kk_fail(status, KK_INVALID, "KK_MPI is '%.60s', not openmpi, mpich or none", wanted);
+  if (!getenv("PMIX_RANK") || getenv(families[0].size_variables[0]))
+    return true;
+  return (*shim = open_shim(&families[!kk_plugin_exists(families[0].plugin)], status)) != NULL;
+}
+
+// MPI_Finalize waits for every rank, so one that has failed must end the job instead.
+static void end_job(int code, void *unused) {
+  (void)unused;
+  if (getpid() != owner || kk_mpi.shim->is_finalized())
+    return;
+  fflush(NULL);
+  if (code != 0)
+    kk_mpi.shim->abort(code);
+  pthread_mutex_lock(&lock);
+  kk_mpi_say_farewell();
+  kk_mpi_await_farewells();
+  kk_mpi_drain();
+  kk_mpi.shim->finalize();
+  pthread_mutex_unlock(&lock);
+}
+
+static bool start(kk_status *status) {
+  if (!choose_shim(&kk_mpi.shim, status))
+    return false;
+  kk_mpi.size = 1;
+  if (!kk_mpi.shim || kk_mpi.shim->is_finalized())
+    return true;
+  const bool is_ours = !kk_mpi.shim->is_initialized();
+  if ((is_ours && !kk_mpi_check(kk_mpi.shim->initialize(), status)) ||
+      !kk_mpi_check(kk_mpi.shim->identify(&kk_mpi.rank, &kk_mpi.size), status))
+    return false;
+  kk_mpi.takes_cuda_memory = kk_mpi.shim->takes_cuda_memory();
+  owner = getpid();
+  if (is_ours)
+    on_exit(end_job, NULL);
+  return true;
+}
+
+bool kk_mpi_enter(kk_status *status) {
+  if (owner && owner != getpid())
+    return kk_fail(status, KK_FAILED, "a forked child cannot use its parent's MPI");
+  pthread_mutex_lock(&lock);
+  static bool started;
+  return ((started = started || start(status)) &&
+          (!kk_mpi.shim || !kk_mpi.shim->is_finalized() ||
+           kk_fail(status, KK_FAILED, "MPI has been finalized"))) ||
+         kk_mpi_leave(false);
+}
+
+bool kk_mpi_leave(bool result) {
+  pthread_mutex_unlock(&lock);
+  return result;
+}

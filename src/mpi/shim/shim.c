@@ -1,0 +1,106 @@
+#include "mpi/shim.h"
+
+#include <dlfcn.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <string.h>
+
+_Static_assert(sizeof(MPI_Request) <= sizeof(kk_mpi_request), "a request must fit");
+
+static bool is_initialized(void) {
+  int flag = 0;
+  return MPI_Initialized(&flag) == MPI_SUCCESS && flag;
+}
+
+static bool is_finalized(void) {
+  int flag = 0;
+  return MPI_Finalized(&flag) == MPI_SUCCESS && flag;
+}
+
+static int initialize(void) {
+  int provided = 0;
+  const int error = MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+  return error ? error : MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+}
+
+static void finalize(void) { MPI_Finalize(); }
+static void abort_job(int code) { MPI_Abort(MPI_COMM_WORLD, code); }
+
+static int identify(int *rank, int *size) {
+  const int error = MPI_Comm_rank(MPI_COMM_WORLD, rank);
+  return error ? error : MPI_Comm_size(MPI_COMM_WORLD, size);
+}
+
+// Looked for at run time, since the library may not be the one that this was built with.
+static bool takes_cuda_memory(void) {
+  Dl_info self;
+  static const char anchor = 0;
+  void *plugin = dladdr(&anchor, &self) ? dlopen(self.dli_fname, RTLD_NOW | RTLD_NOLOAD) : NULL;
+  void *address = plugin ? dlsym(plugin, "MPIX_Query_cuda_support") : NULL;
+  int (*query)(void) = NULL;
+  memcpy((void *)&query, (const void *)&address, sizeof query);
+  return query && query();
+}
+
+static void describe(int error, char *text, size_t size) {
+  char message[MPI_MAX_ERROR_STRING] = "";
+  int length = 0;
+  MPI_Error_string(error, message, &length);
+  snprintf(text, size, "%s", message);
+}
+
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
+static int post(const void *data, int bytes, int to, int tag, kk_mpi_request *request) {
+  return MPI_Isend(data, bytes, MPI_BYTE, to, tag, MPI_COMM_WORLD, (MPI_Request *)request);
+}
+
+static int wait_for(kk_mpi_request *request) {
+  return MPI_Wait((MPI_Request *)request, MPI_STATUS_IGNORE);
+}
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
+
+static int receive(void *data, int bytes, int from, int tag) {
+  return MPI_Recv(data, bytes, MPI_BYTE, from, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static int broadcast(void *data, int bytes, int root) {
+  return MPI_Bcast(data, bytes, MPI_BYTE, root, MPI_COMM_WORLD);
+}
+
+static int share(const void *own, void *all, int bytes) {
+  return MPI_Allgather(own, bytes, MPI_BYTE, all, bytes, MPI_BYTE, MPI_COMM_WORLD);
+}
+
+static kk_mpi_join current_join;
+static const void *current_context;
+
+static void apply_join(void *in, void *result, int *count,
+                       MPI_Datatype *type) { // NOLINT(readability-non-const-parameter)
+  (void)type;
+  current_join(current_context, in, result, *count);
+}
+
+static int combine(void *data, int count, int element_bytes, kk_mpi_join join,
+                   const void *context) {
+  MPI_Datatype type = element_bytes == 1   ? MPI_UINT8_T
+                      : element_bytes == 2 ? MPI_UINT16_T
+                      : element_bytes == 4 ? MPI_UINT32_T
+                                           : MPI_UINT64_T;
+  MPI_Op op = MPI_OP_NULL;
+  current_join = join;
+  current_context = context;
+  int error = MPI_Op_create(apply_join, true, &op);
+  if (!error) {
+    error = MPI_Allreduce(MPI_IN_PLACE, data, count, type, op,
+                          MPI_COMM_WORLD); // NOLINT(performance-no-int-to-ptr)
+    MPI_Op_free(&op);
+  }
+  return error;
+}
+
+__attribute__((visibility("default"))) const kk_mpi_shim *kk_mpi_shim_table(int version) {
+  static const kk_mpi_shim table = {
+      is_initialized, is_finalized, initialize, finalize, abort_job, identify, takes_cuda_memory,
+      describe,       post,         wait_for,   receive,  broadcast, share,    combine};
+  return version == KK_MPI_SHIM_VERSION ? &table : NULL;
+}
