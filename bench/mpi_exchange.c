@@ -17,7 +17,7 @@ int main(int argc, char **argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   const int bytes = (int)strtol(argv[1], NULL, 10), turns = (int)strtol(argv[2], NULL, 10);
   // With huge pages from the size at which views get them.
-  char *data = aligned_alloc(HUGE_PAGE, (size_t)bytes);
+  char *data = aligned_alloc(bytes >= 2 * HUGE_PAGE ? HUGE_PAGE : 64, (size_t)bytes);
   if (bytes >= 2 * HUGE_PAGE)
     madvise(data, (size_t)bytes, MADV_HUGEPAGE);
   memset(data, 1, (size_t)bytes);

@@ -57,7 +57,7 @@ def mpi(ours: Ours, _: Peers) -> Iterator[Row]:
                     float(launch(2, *ours.command, HERE / "mpi_exchange.lua", *sizes)),
                     float(launch(2, peer, *sizes)),
                 )
-                for _ in range(5)
+                for _ in range(7)
             ]
             mine, theirs = (statistics.median(side) for side in zip(*pairs, strict=True))
             yield Row(f"{mebibytes} MiB to another rank and back", mine, "C", theirs, 0.95)

@@ -390,7 +390,7 @@ support.everywhere("sequences", function(space, on)
       v:to(space == "opencl" and "serial" or space):quantile({ 0.001, 0.025, 0.25, 0.5, 0.9 }):totable(),
       0.025
     )
-    near(0, kk.dot(v:subview { 1, #v - 1 }, v:subview { 2, #v }) / #v, 0.003)
+    near(0, (v:subview { 1, #v - 1 } * v:subview { 2, #v }):mean(), 0.003)
   end)
 end)
 

@@ -96,8 +96,9 @@ support.everywhere("kk.parallel_for", function(space, there)
     kk.parallel_for(1, square_less_one, { checked = false })
     assert.equal(2 ^ -29, y[1])
     kk.parallel_for(1, square_less_one, { fastmath = true })
-    local can_fuse = space == "cuda" or support.read_file("/proc/cpuinfo"):find " fma "
-    assert.is_true(y[1] == 2 ^ -29 + 2 ^ -60 or not can_fuse and y[1] == 2 ^ -29)
+    -- An OpenCL driver may do either.
+    local must_fuse = space == "cuda" or space ~= "opencl" and support.read_file("/proc/cpuinfo"):find " fma "
+    assert.is_true(y[1] == 2 ^ -29 + 2 ^ -60 or not must_fuse and y[1] == 2 ^ -29)
   end)
 
   it("runs where its views are", function()

@@ -1,7 +1,9 @@
 #include "mpi/job.h"
 
+#include "core/runtime.h"
 #include "mpi/collectives.h"
 #include "mpi/messages.h"
+#include "sys/cuda_driver.h"
 #include "sys/launcher.h"
 #include "sys/library.h"
 
@@ -10,7 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
   const char *name, *plugin, *package;
@@ -26,7 +27,7 @@ enum { FAMILIES = sizeof families / sizeof *families };
 kk_mpi_job kk_mpi;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic pid_t owner; // 0 until MPI is in use
+static bool is_forked, has_pushed_context;
 
 bool kk_mpi_check(int error, kk_status *status) {
   char text[800] = "";
@@ -84,18 +85,22 @@ static bool choose_shim(const kk_mpi_shim **shim, kk_status *status) {
 // MPI_Finalize waits for every rank, so one that has failed must end the job instead.
 static void end_job(int code, void *unused) {
   (void)unused;
-  if (getpid() != owner || kk_mpi.shim->is_finalized())
+  if (is_forked || kk_mpi.shim->is_finalized())
     return;
   fflush(NULL);
   if (code != 0)
     kk_mpi.shim->abort(code);
-  pthread_mutex_lock(&lock);
+  kk_status ignored;
+  if (!kk_mpi_enter(&ignored))
+    return;
   kk_mpi_say_farewell();
   kk_mpi_await_farewells();
   kk_mpi_drain();
   kk_mpi.shim->finalize();
-  pthread_mutex_unlock(&lock);
+  kk_mpi_leave(true);
 }
+
+static void note_fork(void) { is_forked = true; }
 
 static bool start(kk_status *status) {
   if (!choose_shim(&kk_mpi.shim, status))
@@ -107,25 +112,34 @@ static bool start(kk_status *status) {
   if ((is_ours && !kk_mpi_check(kk_mpi.shim->initialize(), status)) ||
       !kk_mpi_check(kk_mpi.shim->identify(&kk_mpi.rank, &kk_mpi.size), status))
     return false;
-  kk_mpi.takes_cuda_memory = kk_mpi.shim->takes_cuda_memory();
-  owner = getpid();
+  const char *direct = getenv("KK_MPI_CUDA");
+  kk_mpi.takes_cuda_memory =
+      !(direct && strcmp(direct, "0") == 0) && kk_mpi.shim->takes_cuda_memory();
+  pthread_atfork(NULL, NULL, note_fork);
   if (is_ours)
     on_exit(end_job, NULL);
   return true;
 }
 
 bool kk_mpi_enter(kk_status *status) {
-  if (owner && owner != getpid())
+  if (is_forked)
     return kk_fail(status, KK_FAILED, "a forked child cannot use its parent's MPI");
   pthread_mutex_lock(&lock);
   static bool started;
-  return ((started = started || start(status)) &&
-          (!kk_mpi.shim || !kk_mpi.shim->is_finalized() ||
-           kk_fail(status, KK_FAILED, "MPI has been finalized"))) ||
-         kk_mpi_leave(false);
+  if (!(started = started || start(status)))
+    return kk_mpi_leave(false);
+  if (kk_mpi.shim && kk_mpi.shim->is_finalized())
+    return kk_mpi_leave(kk_fail(status, KK_FAILED, "MPI has been finalized"));
+  // A CUDA-aware MPI uses the current context in any call, the last one too.
+  has_pushed_context =
+      kk_mpi.takes_cuda_memory && kk_runtime_engine(KK_CUDA) && kk_cuda_push_context(status);
+  return true;
 }
 
 bool kk_mpi_leave(bool result) {
+  if (has_pushed_context)
+    kk_cuda_pop_context();
+  has_pushed_context = false;
   pthread_mutex_unlock(&lock);
   return result;
 }

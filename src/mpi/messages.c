@@ -1,7 +1,6 @@
 #include "mpi/messages.h"
 
 #include "core/copy.h"
-#include "core/runtime.h"
 
 #include <stdlib.h>
 
@@ -173,16 +172,13 @@ bool kk_mpi_exchange(const kk_call *call, const kk_view *out, int to, const kk_v
         kk_mpi.rank);
   if (to_self)
     return send_to_self(call, out, into);
-  const kk_call on_host = kk_call_on(call, KK_OPENMP), on_gpu = kk_call_on(call, KK_CUDA);
+  const kk_call on_host = kk_call_on(call, KK_OPENMP);
   kk_view leaving = {0}, landing = {0};
   bool done = (!out || (into && kk_views_may_overlap(out, into)
                             ? kk_view_clone(&on_host, out, KK_LAYOUT_RIGHT, &leaving)
                             : prepare(call, out, true, &leaving))) &&
               (!into || prepare(call, into, false, &landing));
-  const bool needs_gpu = leaving.space == KK_CUDA || landing.space == KK_CUDA;
-  done = done &&
-         (needs_gpu ? KK_ON_DEVICE(&on_gpu, swap(&leaving, to, &landing, from, call->status))
-                    : swap(&leaving, to, &landing, from, call->status)) &&
+  done = done && swap(&leaving, to, &landing, from, call->status) &&
          (!into || kk_mpi_unstage(call, into, &landing));
   kk_view_release(&leaving);
   kk_view_release(&landing);

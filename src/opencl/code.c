@@ -30,14 +30,13 @@ const char *kk_cl_type_name(kk_dtype dtype) {
 static char *whole_text(const kk_cl_source *source) {
   const kk_cl_device *device = kk_cl_current.device;
   char *text = NULL;
-  const int size = asprintf(
-      &text, "// %.*s, %.*s\n%s\n#pragma OPENCL FP_CONTRACT %s\n#define KK_GROUP %zu\n%s%s",
-      (int)strcspn(device->name, "\r\n"), device->name, (int)strcspn(device->driver, "\r\n\\"),
-      device->driver,
-      device->fp64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable"
-                   : "#define KK_NO_FP64\n#define double float",
-      source->fused ? "ON\n#pragma clang fp contract(fast)" : "OFF", kk_cl_current.group,
-      source->head, source->body);
+  const int size = asprintf(&text, "// %.*s, %.*s\n%s\n#pragma %s\n#define KK_GROUP %zu\n%s%s",
+                            (int)strcspn(device->name, "\r\n"), device->name,
+                            (int)strcspn(device->driver, "\r\n\\"), device->driver,
+                            device->fp64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable"
+                                         : "#define KK_NO_FP64\n#define double float",
+                            source->fused ? "clang fp contract(fast)" : "OPENCL FP_CONTRACT OFF",
+                            kk_cl_current.group, source->head, source->body);
   return size < 0 ? NULL : text;
 }
 

@@ -31,15 +31,17 @@ static int identify(int *rank, int *size) {
   return error ? error : MPI_Comm_size(MPI_COMM_WORLD, size);
 }
 
-// Looked for at run time, since the library may not be the one that this was built with.
+// Looked for at run time, since the library may not be the one that this was built with. Open MPI 4
+// answers for how it was built, and has a variable for whether that is switched on.
 static bool takes_cuda_memory(void) {
   Dl_info self;
   static const char anchor = 0;
   void *plugin = dladdr(&anchor, &self) ? dlopen(self.dli_fname, RTLD_NOW | RTLD_NOLOAD) : NULL;
   void *address = plugin ? dlsym(plugin, "MPIX_Query_cuda_support") : NULL;
+  const bool *is_on = plugin ? dlsym(plugin, "opal_cuda_support") : NULL;
   int (*query)(void) = NULL;
   memcpy((void *)&query, (const void *)&address, sizeof query);
-  return query && query();
+  return query && query() && (!is_on || *is_on);
 }
 
 static void describe(int error, char *text, size_t size) {
