@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(lua-kokkos VERSION 0.1.0 LANGUAGES C CXX)
+project(lua-kokkos VERSION 0.1.0 DESCRIPTION "Parallel arrays on CPUs and GPUs for Lua 5.4"
+        LANGUAGES C CXX)
 
 set(KK_KOKKOS_CPU "" CACHE PATH "Prefix of a static Kokkos with Serial and OpenMP, and no device back end")
 set(KK_KOKKOS_CUDA "" CACHE PATH "Prefix of a static Kokkos with Cuda; empty for no CUDA engine")
@@ -19,7 +20,7 @@ find_package(Lua 5.4 EXACT REQUIRED)
 find_package(Threads REQUIRED)
 
 # Only their headers are used here: the libraries are opened on first use.
-foreach(header hwloc.h png.h tiffio.h zip.h CL/cl.h fast_float/fast_float.h)
+foreach(header hwloc.h png.h tiffio.h zip.h CL/cl.h dlpack/dlpack.h fast_float/fast_float.h)
   string(MAKE_C_IDENTIFIER KK_FOLDER_OF_${header} folder)
   find_path(${folder} ${header} REQUIRED)
   list(APPEND header_folders ${${folder}})
@@ -31,6 +32,8 @@ foreach(name TIFF ZIP)
   file(REAL_PATH ${KK_LIBRARY_${name}} path)
   string(REGEX MATCH "lib${library}\\.so\\.[0-9]+" soname ${path})
   list(APPEND sonames KK_LIB${name}="${soname}")
+  string(REPLACE .so. "" package ${soname})
+  list(APPEND file_format_packages ${package})
 endforeach()
 
 # The toolkit's libraries carry this in their names.
@@ -93,6 +96,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/lua/kokkos ${PROJECT_BINARY_DIR}/${KK_LUA
 install(DIRECTORY lua/kokkos DESTINATION ${KK_LUA_MODULE_DIR})
 
 include(cmake/mpi.cmake)
+include(cmake/package.cmake)
 include(cmake/engine.cmake)
 add_subdirectory(kernels/cpu)
 if(KK_KOKKOS_CUDA)

@@ -1,6 +1,7 @@
 -- The heat equation of heat.lua, with each rank holding some rows and a halo row on either side.
 --
 -- usage: mpirun -n 4 kkrun examples/mpi_heat.lua [cells [steps [result.npy]]]
+-- The file has the cells within the boundary.
 local kk = require "kokkos"
 local mpi = kk.mpi
 
@@ -33,7 +34,7 @@ for _ = 1, steps do
 end
 local left, seconds = heat() / before, kk.clock() - started
 
-local whole = arg[3] and mpi.gather(now:subview(interior[1], kk.ALL))
+local whole = arg[3] and mpi.gather(now:subview(table.unpack(interior)))
 if whole then
   kk.save(arg[3], whole)
 end

@@ -114,7 +114,7 @@ for family in pairs(LAUNCHERS) do
           "rank 1 has ended",
         },
         ["ends while another waits for it"] = {
-          "if mpi.rank() == 0 then mpi.recv(kk.from { 1 }, 1) end",
+          "if mpi.rank() == 0 then mpi.sendrecv(kk.view('int8', 1e7), 1, kk.from { 1 }, 1) end",
           "rank 1 has ended without sending",
         },
       } do

@@ -16,7 +16,8 @@ local SOURCE = [[
     barrier(CLK_LOCAL_MEM_FENCE);
     v[base + own] = tile[7 - own];
   }
-  __kernel void add(__global int *to, __global int *from) { to[get_global_id(0)] += from[get_global_id(0)]; }
+  __kernel void add(__global int *to, __global const int *from) { to[get_global_id(0)] += from[get_global_id(0)]; }
+  __kernel void loose(__global int *to, __global int *from) { to[get_global_id(0)] += from[get_global_id(0)]; }
 ]]
 local AXPY = "float32, const float32*, float32*, int64"
 
@@ -76,11 +77,14 @@ support.describe_on("opencl", "kk.opencl", function(space, on)
 
   it("passes subviews, wherever they begin", function()
     local rows = from({ { 1, 2, 3 }, { 10, 20, 30 }, { 100, 200, 300 } }, "int32")
-    local add, loose = program:kernel("add", "int32*, const int32*"), program:kernel("add", "int32*, pointer")
+    local add, loose = program:kernel("add", "int32*, const int32*"), program:kernel("loose", "const int32*, pointer")
     add:launch({ global = 3 }, rows[2], rows[3])
     add:launch({ global = 3 }, rows[3], rows[3])
     loose:launch({ global = 3 }, rows[1], rows[2])
     assert.same({ { 111, 222, 333 }, { 110, 220, 330 }, { 200, 400, 600 } }, rows:totable())
+    loose:launch({ global = 1 }, rows[3], rows[2])
+    assert.equal(310, rows[3][1])
+    raises("the pointer is on opencl", kk.wrap, rows:pointer(), "int32", 1, { space = "serial" })
     raises("arguments 1 and 2 overlap", loose.launch, loose, { global = 3 }, rows[2], rows[2])
   end)
 

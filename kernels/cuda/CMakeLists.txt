@@ -6,7 +6,6 @@ if(NOT "CUDA" IN_LIST Kokkos_DEVICES OR "OPENMP" IN_LIST Kokkos_DEVICES)
 endif()
 
 # Compiled by plain nvcc, so only the headers and the archive are taken from Kokkos's target.
-set(CMAKE_CUDA_STANDARD ${CMAKE_CXX_STANDARD})
 kk_add_engine(engine_cuda)
 get_target_property(sources engine_cuda SOURCES)
 set_source_files_properties(${sources} PROPERTIES LANGUAGE CUDA)
@@ -15,7 +14,10 @@ list(FILTER sources INCLUDE REGEX "/arrays/|/segments|/inside")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS --fmad=false)
 target_include_directories(engine_cuda SYSTEM PRIVATE
   $<TARGET_PROPERTY:Kokkos::kokkoscore,INTERFACE_INCLUDE_DIRECTORIES>)
-target_compile_options(engine_cuda PRIVATE --extended-lambda --expt-relaxed-constexpr)
+target_compile_options(engine_cuda PRIVATE --extended-lambda --expt-relaxed-constexpr
+                       -std=c++${CMAKE_CXX_STANDARD}) # CMake knows nvcc's C++20 only from 3.25.2
+# See the end of target.cpp.
+target_link_options(engine_cuda PRIVATE LINKER:--wrap=_ZN6Kokkos4Impl25cuda_internal_error_abortE9cudaErrorPKcS3_i)
 if(Kokkos_VERSION VERSION_LESS 4.7.1)
   target_compile_options(engine_cuda PRIVATE --pre-include=${CMAKE_CURRENT_SOURCE_DIR}/cuda13_compat.h)
 endif()

@@ -159,3 +159,11 @@ void add_target_entries(kk_engine &table) {
 }
 
 } // namespace kk
+
+// From 3.7 on, Kokkos aborts when a call reports an earlier kernel's fault. The linker sends its
+// calls of cuda_internal_error_abort here instead.
+extern "C" void
+__wrap__ZN6Kokkos4Impl25cuda_internal_error_abortE9cudaErrorPKcS3_i(cudaError_t error, const char *,
+                                                                    const char *, int) {
+  kk::check(error);
+}

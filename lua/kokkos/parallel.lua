@@ -24,7 +24,8 @@ end
 local function blaming_caller(action, ...)
   local succeeded, outcome = pcall(action, ...)
   if not succeeded then
-    error(outcome, type(outcome) == "string" and (outcome:find "^kk%." or outcome:find "^v:") and 3 or 0)
+    outcome = type(outcome) == "string" and outcome:gsub("^v:astype", "kk.parallel_scan") or outcome
+    error(outcome, type(outcome) == "string" and outcome:find "^kk%." and 3 or 0)
   end
   return outcome
 end

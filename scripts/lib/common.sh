@@ -86,3 +86,15 @@ prepare() {
     kkrun=$build/kkrun public_data=${KK_SPEC_DATA:-$root/../shared/data}
   fi
 }
+
+# build_sanitized FOLDER SANITIZERS TARGET...: for the CPU alone. $extra_flags are for the C.
+build_sanitized() {
+  local folder=$1 flags="-O1 -g1 -fsanitize=$2 -fno-sanitize-recover=all"
+  shift 2
+  # ASan needs the C++ library from the start, to see the engine's exceptions.
+  step "configuring ${folder##*/}" cmake -S "$root" -B "$folder" -G Ninja -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_CXX_FLAGS="$flags" -DCMAKE_C_FLAGS="$flags ${extra_flags:-}" -DKK_BUILD_SPEC_HELPERS=ON \
+    -DCMAKE_EXE_LINKER_FLAGS=-Wl,--no-as-needed,-lstdc++ \
+    "$(sed -n 's/^KK_KOKKOS_CPU:/-D&/p' "$build/CMakeCache.txt")"
+  step "building ${folder##*/}" ninja -C "$folder" -j "$(nproc)" "$@"
+}

@@ -3,6 +3,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/helpers)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/helpers)
 set(CMAKE_SHARED_MODULE_PREFIX_C "")
 include_directories(SYSTEM ${LUA_INCLUDE_DIR})
+include_directories(${PROJECT_SOURCE_DIR}/src/include)
 
 add_library(process MODULE process.c)
 add_library(reference MODULE reference.c)
@@ -16,6 +17,14 @@ set_target_properties(mock_driver PROPERTIES OUTPUT_NAME libcuda SUFFIX .so.1
 add_library(mock_nvml MODULE mock_nvml.c)
 set_target_properties(mock_nvml PROPERTIES OUTPUT_NAME libnvidia-ml SUFFIX .so.1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/mock_driver)
+
+add_library(faults MODULE faults.c)
+add_library(embedder MODULE embedder.c)
+# The specs build these against an install; here they are for the warnings and the linter.
+add_library(embedding_examples OBJECT ${PROJECT_SOURCE_DIR}/examples/embed_c/host.c
+            ${PROJECT_SOURCE_DIR}/examples/embed_cpp/simulation.cpp)
+target_compile_definitions(embedding_examples PRIVATE KOKKOS_LUA_PREFIX=nullptr)
+target_link_libraries(embedding_examples PRIVATE Kokkos::kokkos)
 
 add_library(opencl_layer MODULE opencl_layer.c)
 

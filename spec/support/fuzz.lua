@@ -1,6 +1,6 @@
 -- Feeds the file readers damaged files. scripts/fuzz runs it under sanitizers.
 --
--- usage: lua5.4 fuzz.lua FOLDER SECONDS SEED
+-- usage: kkrun fuzz.lua FOLDER SECONDS SEED
 local kk = require "kokkos"
 local tables = require "spec.support.tables"
 

@@ -10,7 +10,7 @@ extern const luaL_Reg kk_runtime_functions[], kk_constructor_functions[], kk_cop
     kk_spatial_functions[], kk_line_functions[], kk_launch_functions[], kk_machine_functions[],
     kk_math_functions[], kk_selection_functions[], kk_sequence_functions[], kk_algebra_functions[],
     kk_grid_functions[], kk_csv_read_functions[], kk_csv_write_functions[], kk_npy_functions[],
-    kk_raster_functions[];
+    kk_raster_functions[], kk_dlpack_functions[];
 
 // For kk.ipc, kk.cuda, kk.opencl and kk.mpi.
 extern const luaL_Reg kk_ipc_functions[], kk_gpu_functions[], kk_stream_functions[],
@@ -32,6 +32,7 @@ extern const luaL_Reg kk_reshape_methods[], kk_copy_methods[], kk_export_methods
     kk_statistics_methods[], kk_operator_metamethods[];
 
 // Each takes the state from the top of the stack and leaves it there.
+void kk_open_embedding(lua_State *L);
 void kk_open_guard_type(lua_State *L);
 void kk_open_view_type(lua_State *L);
 

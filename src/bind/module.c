@@ -37,6 +37,7 @@ __attribute__((visibility("default"))) int luaopen_kokkos_core(lua_State *L) {
   if (lua_getfield(L, LUA_REGISTRYINDEX, KK_WANTS_PROGRESS) == LUA_TBOOLEAN)
     kk_progress_enable();
   lua_pop(L, 1);
+  kk_open_embedding(L);
   kk_open_guard_type(L);
   kk_open_view_type(L);
   for (const kk_resource_type *const *type = types; *type; type++)
@@ -50,7 +51,7 @@ __attribute__((visibility("default"))) int luaopen_kokkos_core(lua_State *L) {
                 kk_spatial_functions, kk_line_functions, kk_launch_functions, kk_machine_functions,
                 kk_math_functions, kk_selection_functions, kk_sequence_functions,
                 kk_algebra_functions, kk_grid_functions, kk_csv_read_functions,
-                kk_csv_write_functions, kk_npy_functions, kk_raster_functions);
+                kk_csv_write_functions, kk_npy_functions, kk_raster_functions, kk_dlpack_functions);
   PUSH_TABLE_OF(kk_ipc_functions);
   lua_setfield(L, -2, "ipc");
   PUSH_TABLE_OF(kk_gpu_functions, kk_stream_functions, kk_library_functions);

@@ -71,7 +71,7 @@ static int send_view(lua_State *L) {
   const kk_mpi_job job = begin(&frame, L, "kk.mpi.send", 3);
   check_rank(&frame, 2, "to", job);
   kk_check_options(&frame, 3, kk_no_options);
-  exchange(&frame, check_half(&frame, 1, "the view", "to", job), (half){NULL, 0});
+  exchange(&frame, check_half(&frame, 1, "the message", "to", job), (half){NULL, 0});
   return 0;
 }
 
@@ -80,7 +80,7 @@ static int receive_view(lua_State *L) {
   const kk_mpi_job job = begin(&frame, L, "kk.mpi.recv", 3);
   check_rank(&frame, 2, "from", job);
   kk_check_options(&frame, 3, kk_no_options);
-  exchange(&frame, (half){NULL, 0}, check_half(&frame, 1, "the view", "from", job));
+  exchange(&frame, (half){NULL, 0}, check_half(&frame, 1, "the message", "from", job));
   lua_settop(L, 1);
   return 1;
 }
@@ -123,6 +123,10 @@ static void read_value(const kk_frame *frame, collecting *with) {
     own->form = KK_A_STRING;
     with->collective.view = &with->text;
   } else if (type != LUA_TNIL || own->kind == KK_ALLREDUCE) {
+    if (own->kind <= KK_ALLREDUCE && !kk_is_view(L, VALUE))
+      kk_refuse(frame, VALUE, "the value",
+                own->kind == KK_BCAST ? "a view, a number, a string or a boolean"
+                                      : "a view, a number or a boolean");
     own->form = KK_AN_ARRAY;
     with->collective.view = kk_check_view(frame, VALUE, "the value");
   }
@@ -143,6 +147,8 @@ static int collect(lua_State *L, const char *name, kk_collective_kind kind) {
   const int options = kind == KK_BARRIER ? 1 : kind == KK_ALLGATHER ? 2 : 3;
   kk_frame frame;
   const kk_mpi_job job = begin(&frame, L, name, options);
+  if (options > ROOT_OR_OP && lua_istable(L, ROOT_OR_OP) && lua_isnil(L, options))
+    lua_insert(L, ROOT_OR_OP);
   collecting with = {.collective.own.kind = kind};
   kk_collective *collective = &with.collective;
   kk_check_options(&frame, options,

@@ -125,8 +125,9 @@ static void read_sizes(const kk_frame *frame, const kk_cl_kernel *kernel, kk_cl_
   const int64_t most_in_group[] = {(int64_t)largest[0], (int64_t)largest[1], (int64_t)largest[2]};
   int64_t global[3], group[3] = {(int64_t)required[0], (int64_t)required[1], (int64_t)required[2]};
   to->rank = kk_read_extents(frame, "global", 0, most_items, global);
-  if (kk_option(frame, SETTINGS, "group"))
-    kk_read_extents(frame, "group", 1, most_in_group, group);
+  if (kk_option(frame, SETTINGS, "group") &&
+      kk_read_extents(frame, "group", 1, most_in_group, group) > to->rank)
+    kk_raise(frame, "group has more dimensions than global");
   if ((double)global[0] * (double)global[1] * (double)global[2] > (double)most_items[0])
     kk_raise(frame, "global has more than 2^38 work-items");
   for (int axis = 0; axis < 3; axis++) {

@@ -1,6 +1,7 @@
 #include "core/view.h"
 
 #include "core/runtime.h"
+#include "opencl/memory.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -129,6 +130,8 @@ bool kk_view_wrap(const kk_call *call, void *pointer, const kk_view_plan *plan, 
   if ((uintptr_t)pointer % (uintptr_t)kk_dtype_size(plan->dtype))
     return kk_fail(call->status, KK_INVALID, "the pointer is not aligned for %s",
                    kk_dtype_names[plan->dtype]);
+  if (call->space != KK_OPENCL && kk_runtime_engine(KK_OPENCL) && kk_cl_is_address(pointer))
+    return kk_fail(call->status, KK_INVALID, "the pointer is on opencl: pass {space = \"opencl\"}");
   if (bytes && !kk_view_on_host(view) && !KK_ENGINE(call, check_pointer, pointer))
     return false;
   view->buffer = kk_buffer_borrow(call, pointer, bytes, plan->label);

@@ -10,6 +10,7 @@
 #include <string.h>
 
 static kk_share *shares; // of every rank
+static bool has_ended;
 
 int64_t kk_mpi_part_start(int64_t count, int rank) {
   return count / kk_mpi.size * rank + (count % kk_mpi.size < rank ? count % kk_mpi.size : rank);
@@ -18,7 +19,11 @@ int64_t kk_mpi_part_start(int64_t count, int rank) {
 static bool share(const void *own, void *all, size_t bytes, kk_status *status) {
   if (kk_mpi.size == 1)
     return memcpy(all, own, bytes);
-  return kk_mpi_check(kk_mpi.shim->share(own, all, (int)bytes), status);
+  kk_mpi_request request;
+  int error = kk_mpi.shim->share(own, all, (int)bytes, &request), is_done = 0;
+  while (has_ended && !error && !(error = kk_mpi.shim->test(&request, &is_done)) && !is_done)
+    kk_mpi_discard_or_nap();
+  return kk_mpi_check(error || is_done ? error : kk_mpi.shim->wait(&request), status);
 }
 
 // There is room for a byte from each rank after them.
@@ -245,6 +250,7 @@ bool kk_mpi_collect(const kk_call *call, kk_collective *with) {
 
 void kk_mpi_await_farewells(void) {
   kk_status ignored;
+  has_ended = true;
   for (int ended = 0;
        ended < kk_mpi.size && share_requests(&(kk_share){.kind = KK_FAREWELL}, &ignored);)
     for (ended = 0; ended < kk_mpi.size && shares[ended].kind == KK_FAREWELL;)

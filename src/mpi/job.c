@@ -108,10 +108,17 @@ static bool start(kk_status *status) {
   kk_mpi.size = 1;
   if (!kk_mpi.shim || kk_mpi.shim->is_finalized())
     return true;
-  const bool is_ours = !kk_mpi.shim->is_initialized();
-  if ((is_ours && !kk_mpi_check(kk_mpi.shim->initialize(), status)) ||
+  static bool is_ours;
+  const bool must_start = !kk_mpi.shim->is_initialized();
+  is_ours |= must_start;
+  if ((must_start && !kk_mpi_check(kk_mpi.shim->initialize(), status)) ||
       !kk_mpi_check(kk_mpi.shim->identify(&kk_mpi.rank, &kk_mpi.size), status))
     return false;
+  if (is_ours && kk_mpi.size == 1 &&
+      kk_launcher_count((const char *const[]){"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", NULL}, 1) > 1)
+    return kk_fail(
+        status, KK_FAILED,
+        "the launcher started several ranks, and this MPI sees one: is KK_MPI the launcher's?");
   const char *direct = getenv("KK_MPI_CUDA");
   kk_mpi.takes_cuda_memory =
       !(direct && strcmp(direct, "0") == 0) && kk_mpi.shim->takes_cuda_memory();

@@ -3,6 +3,7 @@
 #include "core/copy.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 // The host's own messages share the communicator: a private one needs every rank to take part.
 enum { MESSAGE_TAG = 32765, COLLECTIVE_TAG };
@@ -102,7 +103,7 @@ static bool receive_view(const kk_view *into, int from, kk_status *status) {
       !receive((char *)&about, sizeof about, from, MESSAGE_TAG, status))
     return false;
   if (about.dtype == KK_DTYPE_COUNT) {
-    has_ended[is_tracked ? from : 0] = true;
+    has_ended[from % MOST_RANKS_FOR_FAREWELLS] = true;
     return kk_fail(status, KK_FAILED, "rank %d has ended without sending", from);
   }
   const bool fits = into && check_match(&about, into, from, status);
@@ -189,6 +190,15 @@ void kk_mpi_say_farewell(void) {
   static const header farewell = {KK_DTYPE_COUNT, {0}};
   for (int rank = 0; rank < kk_mpi.size && kk_mpi.size <= MOST_RANKS_FOR_FAREWELLS; rank++)
     kk_mpi.shim->post(&farewell, sizeof farewell, rank, MESSAGE_TAG, &farewells[rank]);
+}
+
+void kk_mpi_discard_or_nap(void) {
+  kk_status ignored;
+  int from = -1;
+  if (kk_mpi.shim->probe(MESSAGE_TAG, &from) == 0 && from >= 0)
+    receive_view(NULL, from, &ignored);
+  else
+    nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
 }
 
 void kk_mpi_drain(void) {

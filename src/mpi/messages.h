@@ -24,9 +24,10 @@ bool kk_mpi_unstage(const kk_call *call, const kk_view *view, const kk_view *sta
 // Whether elements mean the same in both: the shapes agree but for extents of 1, or one is a list.
 bool kk_mpi_shapes_match(const kk_shape *a, const kk_shape *b);
 
-// At exit. The first tells every rank that nothing more will come. The second, once all have done
-// so, takes what was never received.
+// At exit. The first tells every rank that nothing more will come. The second keeps those that
+// still send from waiting for ever. The third, once all have ended, takes what is left.
 void kk_mpi_say_farewell(void);
+void kk_mpi_discard_or_nap(void);
 void kk_mpi_drain(void);
 
 #endif

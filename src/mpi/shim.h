@@ -28,9 +28,11 @@ typedef struct {
 
   int (*post)(const void *data, int bytes, int to, int tag, kk_mpi_request *request);
   int (*wait)(kk_mpi_request *request);
+  int (*test)(kk_mpi_request *request, int *is_done);
+  int (*probe)(int tag, int *from); // -1 if nothing is waiting
   int (*receive)(void *data, int bytes, int from, int tag);
   int (*broadcast)(void *data, int bytes, int root);
-  int (*share)(const void *own, void *all, int bytes);
+  int (*share)(const void *own, void *all, int bytes, kk_mpi_request *request);
   int (*combine)(void *data, int count, int element_bytes, kk_mpi_join join, const void *context);
 } kk_mpi_shim;
 

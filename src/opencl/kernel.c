@@ -27,7 +27,8 @@ static bool agrees(kk_parameter declared, cl_kernel_arg_address_qualifier addres
   if (by_value != (address == CL_KERNEL_ARG_ADDRESS_PRIVATE) ||
       by_value == (strchr(type, '*') != NULL) ||
       (declared.passing == KK_LOCAL_MEMORY) != (address == CL_KERNEL_ARG_ADDRESS_LOCAL) ||
-      strcmp(type, "sampler_t") == 0)
+      strcmp(type, "sampler_t") == 0 ||
+      (declared.passing <= KK_ARRAY && strcmp(type, "half*") == 0))
     return false;
   kk_dtype dtype = KK_UINT8;
   bool is_vector = false;
@@ -37,7 +38,8 @@ static bool agrees(kk_parameter declared, cl_kernel_arg_address_qualifier addres
          (dtype == declared.dtype || (declared.dtype == KK_BOOL && kk_dtype_size(dtype) == 1));
 }
 
-static bool check_signature(const kk_cl_kernel *kernel, kk_status *status) {
+// Whether a view is written is the kernel's to say, where the driver tells.
+static bool check_signature(kk_cl_kernel *kernel, kk_status *status) {
   cl_uint count = 0;
   if (!kk_cl_check(
           kk_cl.GetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL),
@@ -49,7 +51,11 @@ static bool check_signature(const kk_cl_kernel *kernel, kk_status *status) {
   for (cl_uint i = 0; i < count; i++) {
     const kk_parameter declared = kernel->signature.parameters[i];
     cl_kernel_arg_address_qualifier address = 0;
+    cl_kernel_arg_type_qualifier qualifiers = 0;
     char type[256] = "";
+    if (!kk_cl.GetKernelArgInfo(kernel->handle, i, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers,
+                                &qualifiers, NULL))
+      kernel->signature.parameters[i].constant = qualifiers & CL_KERNEL_ARG_TYPE_CONST;
     if (!kk_cl.GetKernelArgInfo(kernel->handle, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof address,
                                 &address, NULL) &&
         !kk_cl.GetKernelArgInfo(kernel->handle, i, CL_KERNEL_ARG_TYPE_NAME, sizeof type - 1, type,
@@ -125,10 +131,10 @@ static bool check_arguments(const kk_cl_kernel *kernel, const kk_cl_arguments *w
     for (int j = 0; needs_copy(with->views[i]) && j < kernel->signature.count; j++)
       if (j != i && with->views[j] && is_written(kernel, i) && is_written(kernel, j) &&
           kk_views_may_overlap(with->views[i], with->views[j]))
-        return kk_fail(
-            status, KK_INVALID,
-            "arguments %d and %d overlap, and one is a subview: declare one const, or :clone() it",
-            i + 1, j + 1);
+        return kk_fail(status, KK_INVALID,
+                       "arguments %d and %d overlap, and one is a subview: make one const in the "
+                       "kernel, or :clone() it",
+                       i + 1, j + 1);
   }
   return local_bytes <= (double)kernel->device->local_memory ||
          kk_fail(status, KK_INVALID, "the kernel needs %s of local memory, and the device has %s",

@@ -21,6 +21,8 @@ static size_t allocated;
 
 static uintptr_t slot_of(const void *address) { return ((uintptr_t)address ^ tag) >> OFFSET_BITS; }
 
+bool kk_cl_is_address(const void *pointer) { return slot_of(pointer) < MOST_SLOTS; }
+
 kk_cl_place kk_cl_locate(const void *address) {
   if (slot_of(address) >= (uintptr_t)slot_count)
     return (kk_cl_place){NULL, 0};

@@ -11,6 +11,7 @@ typedef struct {
 } kk_cl_place;
 
 kk_cl_place kk_cl_locate(const void *address);
+bool kk_cl_is_address(const void *pointer); // needs no lock
 
 // As the engine's table has them.
 bool kk_cl_allocate(const kk_call *call, size_t bytes, void **data);

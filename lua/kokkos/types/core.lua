@@ -216,6 +216,16 @@ function kk.from(data, options) end
 ---@return kokkos.View
 function kk.wrap(pointer, dtype, shape, options) end
 
+---Takes over a DLManagedTensor, with no copy. The pointer is not checked.
+---@param tensor lightuserdata
+---@return kokkos.View
+function kk.from_dlpack(tensor) end
+
+---A DLManagedTensor that keeps the view's memory alive. Whoever gets it must call its deleter.
+---@param view kokkos.View
+---@return lightuserdata
+function kk.to_dlpack(view) end
+
 ---Between any spaces, layouts and strides; overlap is safe.
 ---@param destination kokkos.View
 ---@param source kokkos.View

@@ -59,7 +59,24 @@ static int post(const void *data, int bytes, int to, int tag, kk_mpi_request *re
 static int wait_for(kk_mpi_request *request) {
   return MPI_Wait((MPI_Request *)request, MPI_STATUS_IGNORE);
 }
+
+static int test(kk_mpi_request *request, int *is_done) {
+  return MPI_Test((MPI_Request *)request, is_done, MPI_STATUS_IGNORE);
+}
+
+static int share(const void *own, void *all, int bytes, kk_mpi_request *request) {
+  return MPI_Iallgather(own, bytes, MPI_BYTE, all, bytes, MPI_BYTE, MPI_COMM_WORLD,
+                        (MPI_Request *)request);
+}
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
+
+static int probe(int tag, int *from) {
+  int is_waiting = 0;
+  MPI_Status about;
+  const int error = MPI_Iprobe(MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &is_waiting, &about);
+  *from = !error && is_waiting ? about.MPI_SOURCE : -1;
+  return error;
+}
 
 static int receive(void *data, int bytes, int from, int tag) {
   return MPI_Recv(data, bytes, MPI_BYTE, from, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
@@ -67,10 +84,6 @@ static int receive(void *data, int bytes, int from, int tag) {
 
 static int broadcast(void *data, int bytes, int root) {
   return MPI_Bcast(data, bytes, MPI_BYTE, root, MPI_COMM_WORLD);
-}
-
-static int share(const void *own, void *all, int bytes) {
-  return MPI_Allgather(own, bytes, MPI_BYTE, all, bytes, MPI_BYTE, MPI_COMM_WORLD);
 }
 
 static kk_mpi_join current_join;
@@ -102,7 +115,8 @@ static int combine(void *data, int count, int element_bytes, kk_mpi_join join,
 
 __attribute__((visibility("default"))) const kk_mpi_shim *kk_mpi_shim_table(int version) {
   static const kk_mpi_shim table = {
-      is_initialized, is_finalized, initialize, finalize, abort_job, identify, takes_cuda_memory,
-      describe,       post,         wait_for,   receive,  broadcast, share,    combine};
+      is_initialized,    is_finalized, initialize, finalize, abort_job, identify,
+      takes_cuda_memory, describe,     post,       wait_for, test,      probe,
+      receive,           broadcast,    share,      combine};
   return version == KK_MPI_SHIM_VERSION ? &table : NULL;
 }
