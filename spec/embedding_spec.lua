@@ -33,7 +33,8 @@ support.on_each_space("kokkos_lua.h", function(space, on)
       ["rank is 9"] = { "int64", space, { 1, 1, 1, 1, 1, 1, 1, 1, 1 } },
       ["strides are too large"] = { "int64", space, { 6 }, { math.mininteger } },
     } do
-      local before, outcome = embedder.releases(), { embedder.push_view(memory:pointer(), table.unpack(case)) }
+      local before, outcome =
+        embedder.releases(), { embedder.push_view(memory:pointer(), table.unpack(case)) }
       contains(outcome[1], complaint)
       assert.same({ 1, before + 1 }, { #outcome, embedder.releases() })
     end
@@ -59,7 +60,8 @@ support.on_each_space("kokkos_lua.h", function(space, on)
     for _, dtype in ipairs(support.dtypes) do
       collectgarbage()
       local before, source = kk.memory().used, kk.arange(0, 5, on):astype(dtype):reshape({ 2, 3 }):transpose()
-      local expected, problem, back = { dtype, source:pointer(), source:totable() }, embedder.through_dlpack(source)
+      local expected, problem, back =
+        { dtype, source:pointer(), source:totable() }, embedder.through_dlpack(source)
       source:close()
       collectgarbage()
       assert.same(expected, { back.dtype, back:pointer(), back:totable() }, problem)
@@ -73,8 +75,10 @@ support.on_each_space("kokkos_lua.h", function(space, on)
     if not shell.python() or shell.run({ shell.python(), "-c", "import " .. package }).code ~= 0 then
       return pending(package .. " is not installed")
     end
-    assert.equal("[1, -5, 9] [[0.5, 1.0, 1.5], [-2.5, 3.0, 3.5], [4.5, 5.0, 5.5]]\n",
-      shell.output { shell.python(), support.root .. "/spec/support/dlpack_peer.py", package })
+    assert.equal(
+      "[1, -5, 9] [[0.5, 1.0, 1.5], [-2.5, 3.0, 3.5], [4.5, 5.0, 5.5]]\n",
+      shell.output { shell.python(), support.root .. "/spec/support/dlpack_peer.py", package }
+    )
   end)
 end)
 
@@ -85,7 +89,13 @@ describe("the installed package #unsanitized", function()
     return pending "it needs a build folder to install from"
   end
   local kokkos = cache:read("a"):match "\nKK_KOKKOS_CPU:PATH=([^\n]*)"
-  local bare = { LUA_PATH = false, LUA_CPATH = false, PKG_CONFIG_PATH = prefix .. "/lib/pkgconfig", KOKKOS_DISABLE_WARNINGS = "1", OMP_PROC_BIND = "false" }
+  local bare = {
+    LUA_PATH = false,
+    LUA_CPATH = false,
+    PKG_CONFIG_PATH = prefix .. "/lib/pkgconfig",
+    KOKKOS_DISABLE_WARNINGS = "1",
+    OMP_PROC_BIND = "false",
+  }
 
   lazy_setup(function()
     shell.output { "cmake", "--install", shell.prefix, "--prefix", prefix }
@@ -93,18 +103,42 @@ describe("the installed package #unsanitized", function()
   end)
 
   it("builds and runs the C host, through pkg-config", function()
-    local command = 'cc -std=c99 -Wall -Wextra -pedantic "$1" -o "$2" $(pkg-config --cflags --libs lua-kokkos) && "$2" "$3"'
-    assert.equal("the last cell is 12, and the rows add up to 10 20 30\nreleased\n",
-      shell.output { "sh", "-c", command, "sh", examples .. "/embed_c/host.c", shell.temporary_name(), prefix, env = bare })
+    local command =
+      'cc -std=c99 -Wall -Wextra -pedantic "$1" -o "$2" $(pkg-config --cflags --libs lua-kokkos) && "$2" "$3"'
+    assert.equal(
+      "the last cell is 12, and the rows add up to 10 20 30\nreleased\n",
+      shell.output {
+        "sh",
+        "-c",
+        command,
+        "sh",
+        examples .. "/embed_c/host.c",
+        shell.temporary_name(),
+        prefix,
+        env = bare,
+      }
+    )
   end)
 
   it("builds and runs the C++ simulation, through CMake", function()
     local build = shell.temporary_name()
-    shell.output { "cmake", "-G", "Ninja", "-S", examples .. "/embed_cpp", "-B", build, ("-DCMAKE_PREFIX_PATH=%s;%s"):format(prefix, kokkos) }
+    shell.output {
+      "cmake",
+      "-G",
+      "Ninja",
+      "-S",
+      examples .. "/embed_cpp",
+      "-B",
+      build,
+      ("-DCMAKE_PREFIX_PATH=%s;%s"):format(prefix, kokkos),
+    }
     shell.output { "cmake", "--build", build }
     local out = shell.output { build .. "/simulation", examples .. "/embed_cpp/initial.lua", env = bare }
     support.near((1 - 8 * 0.2 * math.sin(math.pi / 200) ^ 2) ^ 300, tonumber(out:match ": (%S+)"), 2e-12)
-    contains(shell.run({ build .. "/simulation", shell.temporary_file "(...)[0] = 1", env = bare }).err, "simulation: ")
+    contains(
+      shell.run({ build .. "/simulation", shell.temporary_file "(...)[0] = 1", env = bare }).err,
+      "simulation: "
+    )
   end)
 
   it("has a man page with every long option, and the editor's types", function()
@@ -117,13 +151,16 @@ describe("the installed package #unsanitized", function()
 end)
 
 describe("a host that others wrote #unsanitized", function()
-  local SUM = [[local kk = require "kokkos" local v = kk.arange(1, 100000) local total = kk.parallel_reduce(#v, function(i) return v[i] % 7 end)]]
+  local SUM =
+    [[local kk = require "kokkos" local v = kk.arange(1, 100000) local total = kk.parallel_reduce(#v, function(i) return v[i] % 7 end)]]
 
   it("can be clingo", function()
     if not has "clingo" then
       return pending "gringo is not installed"
     end
-    local program = ("#script (lua)\n%s\nfunction answer() return total end\n#end.\nsum(@answer())."):format(SUM)
+    local program = ("#script (lua)\n%s\nfunction answer() return total end\n#end.\nsum(@answer())."):format(
+      SUM
+    )
     contains(shell.run({ "clingo", input = program }).out, "\nsum(300000)\n")
   end)
 

@@ -8,7 +8,17 @@ support.everywhere("every function and method", function(space)
   it("gives a result or an error for wrong, closed and extreme arguments", function()
     -- Each new combination on opencl is compiled.
     local calls = space == "opencl" and CALLS // 20 or CALLS
-    local result = shell.run { "env", "-C", shell.temporary_folder(), shell.kkrun, "--space", space, support.root .. "/spec/support/hostile.lua", SEED, calls }
+    local result = shell.run {
+      "env",
+      "-C",
+      shell.temporary_folder(),
+      shell.kkrun,
+      "--space",
+      space,
+      support.root .. "/spec/support/hostile.lua",
+      SEED,
+      calls,
+    }
     assert.equal(0, result.code, result.err:sub(-1500))
     local made, accepted, sum = result.out:match "(%d+)\t(%d+)\t(%S+)\n$"
     assert.is_true(made + 0 > 200 * calls and accepted + 0 > made / 20 and sum == "3.0", result.out)
@@ -18,7 +28,12 @@ end)
 describe("an allocation that fails #unsanitized", function()
   it("gives an error, and leaks nothing, wherever it is", function()
     local env = { LD_PRELOAD = shell.helpers .. "/faults.so", KK_POOL = "0" }
-    local failures = shell.output { "lua5.4", support.root .. "/spec/support/starve.lua", shell.temporary_folder(), env = env }
+    local failures = shell.output {
+      "lua5.4",
+      support.root .. "/spec/support/starve.lua",
+      shell.temporary_folder(),
+      env = env,
+    }
     assert.is_true(tonumber(failures) > 200, failures)
   end)
 end)
@@ -26,8 +41,11 @@ end)
 support.on_each_space("a million steps of examples/heat.lua #unsanitized", function(space)
   it("take no more memory than ten thousand", function()
     local function peak_kilobytes(steps)
-      local code = [[arg = { 9, %d } dofile %q print(io.open "/proc/self/status":read "a":match "VmHWM:%%s*(%%d+)", kk.memory().peak)]]
-      local resident, in_views = shell.lua(code:format(steps, support.root .. "/examples/heat.lua"), { KK_SPACE = space }):match "(%d+)\t(%d+)\n$"
+      local code =
+        [[arg = { 9, %d } dofile %q print(io.open "/proc/self/status":read "a":match "VmHWM:%%s*(%%d+)", kk.memory().peak)]]
+      local resident, in_views = shell
+        .lua(code:format(steps, support.root .. "/examples/heat.lua"), { KK_SPACE = space })
+        :match "(%d+)\t(%d+)\n$"
       return resident + in_views / 1024
     end
     assert.is_true(peak_kilobytes(10000) + 1024 > peak_kilobytes(1000000))

@@ -77,7 +77,8 @@ support.describe_on("opencl", "kk.opencl", function(space, on)
 
   it("passes subviews, wherever they begin", function()
     local rows = from({ { 1, 2, 3 }, { 10, 20, 30 }, { 100, 200, 300 } }, "int32")
-    local add, loose = program:kernel("add", "int32*, const int32*"), program:kernel("loose", "const int32*, pointer")
+    local add, loose =
+      program:kernel("add", "int32*, const int32*"), program:kernel("loose", "const int32*, pointer")
     add:launch({ global = 3 }, rows[2], rows[3])
     add:launch({ global = 3 }, rows[3], rows[3])
     loose:launch({ global = 3 }, rows[1], rows[2])

@@ -1,4 +1,7 @@
-"""Swaps tensors with NumPy or CuPy, in a Lua state of this process. usage: dlpack_peer.py numpy|cupy"""
+"""Swaps tensors with NumPy or CuPy, in a Lua state of this process.
+
+usage: dlpack_peer.py numpy|cupy
+"""
 
 import ctypes
 import importlib

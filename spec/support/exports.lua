@@ -3,8 +3,20 @@ local kk = require "kokkos"
 
 -- The metatables' names, and the classes that the annotations call them.
 local CLASSES = {
-  view = "View", guard = "Guard", region = "Region", stream = "Stream", event = "Event", library = "CudaLibrary", module = "CudaModule",
-  kernel = "CudaKernel", sparse = "Sparse", index = "Index", grid = "Grid", queue = "Queue", program = "Program", opencl_kernel = "OpenclKernel",
+  view = "View",
+  guard = "Guard",
+  region = "Region",
+  stream = "Stream",
+  event = "Event",
+  library = "CudaLibrary",
+  module = "CudaModule",
+  kernel = "CudaKernel",
+  sparse = "Sparse",
+  index = "Index",
+  grid = "Grid",
+  queue = "Queue",
+  program = "Program",
+  opencl_kernel = "OpenclKernel",
 }
 
 local exports = { functions = {}, fields = {}, metamethods = {} }
@@ -29,10 +41,16 @@ for name, metatable in pairs(debug.getregistry()) do
     add(class, ":", type(index) == "table" and index or select(2, debug.getupvalue(index, 2)))
     add(class, nil, type(index) == "function" and select(2, debug.getupvalue(index, 3)) or {})
     for event, handler in pairs(metatable) do
-      exports.metamethods[class .. "." .. event] = type(handler) == "function" and event:find "^__" and handler or nil
+      exports.metamethods[class .. "." .. event] = type(handler) == "function"
+          and event:find "^__"
+          and handler
+        or nil
     end
   elseif kind then
-    assert(kind == "ALL" or kind == "allocation" or kind == "csv_reader" or kind == "output" or kind == "loader", kind .. " needs a class here")
+    assert(
+      kind == "ALL" or kind == "allocation" or kind == "csv_reader" or kind == "output" or kind == "loader",
+      kind .. " needs a class here"
+    )
   end
 end
 

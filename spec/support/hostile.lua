@@ -11,41 +11,111 @@ local function pick(list)
   return list[math.random(#list)]
 end
 
-local NUMBERS = { 0, 1, 1, 2, 2, 3, 4, -1, 9, 0.5, -0.0, 1e-320, 1 << 53, 1 << 62, math.maxinteger, math.mininteger, 1e308, math.huge, -math.huge, 0 / 0 }
+local NUMBERS = {
+  0,
+  1,
+  1,
+  2,
+  2,
+  3,
+  4,
+  -1,
+  9,
+  0.5,
+  -0.0,
+  1e-320,
+  1 << 53,
+  1 << 62,
+  math.maxinteger,
+  math.mininteger,
+  1e308,
+  math.huge,
+  -math.huge,
+  0 / 0,
+}
 local DTYPES = { "float64", "float64", "float64", "float32", "bool", "int8", "uint16", "int64", "uint64" }
-local WORDS = { "", "a", "a.csv", "b\0c", "%s%n", ("x"):rep(70000), "latlon", "km", "sum", "minloc", "left", "normal", "midpoint", "string", ",", "serial", space, "float64*", "hostile-" .. seed, table.unpack(DTYPES) }
+local WORDS = {
+  "",
+  "a",
+  "a.csv",
+  "b\0c",
+  "%s%n",
+  ("x"):rep(70000),
+  "latlon",
+  "km",
+  "sum",
+  "minloc",
+  "left",
+  "normal",
+  "midpoint",
+  "string",
+  ",",
+  "serial",
+  space,
+  "float64*",
+  "hostile-" .. seed,
+  table.unpack(DTYPES),
+}
 local KEYS = {}
-for key in ([[space label layout dtype owner dim skipnan ddof descending k radius power min_points metric units queries groups
+for key in
+  ([[space label layout dtype owner dim skipnan ddof descending k radius power min_points metric units queries groups
   measure partial op exclusive interpret x y lat lon cell epsg min max legend scale colormap missing names columns types header
-  separator decimal skip seed distribution channel offset readonly stream queue grid block shared global group options]]):gmatch "%S+" do
+  separator decimal skip seed distribution channel offset readonly stream queue grid block shared global group options]]):gmatch "%S+"
+do
   KEYS[#KEYS + 1] = key
 end
 
 local function new_view()
-  local shape = pick { {}, { 0 }, { 1 }, { 4 }, { 4 }, { 4, 2 }, { 4, 2 }, { 2, 4 }, { 0, 2 }, { 4, 2, 2 }, { 1, 1, 1, 1, 1, 1, 1, 2 } }
+  local shape = pick {
+    {},
+    { 0 },
+    { 1 },
+    { 4 },
+    { 4 },
+    { 4, 2 },
+    { 4, 2 },
+    { 2, 4 },
+    { 0, 2 },
+    { 4, 2, 2 },
+    { 1, 1, 1, 1, 1, 1, 1, 2 },
+  }
   local dtype = pick(DTYPES)
   local v = (kk.random(shape, { space = "serial", seed = math.random(9) }) * 4):astype(dtype)
   if dtype:find "float" and v.size > 0 and math.random(4) == 1 then
     v:reshape(v.size)[1] = pick(NUMBERS)
   end
   v = v:to(pick { space, space, space, "serial" })
-  return math.random(4) == 1 and v:transpose() or #shape > 0 and #v > 0 and math.random(4) == 1 and v:subview { #v, 1, -1 } or v
+  return math.random(4) == 1 and v:transpose()
+    or #shape > 0 and #v > 0 and math.random(4) == 1 and v:subview { #v, 1, -1 }
+    or v
 end
 
 local MAKERS = {
   View = new_view,
   Guard = kk.initialize,
-  Grid = function() return kk.grid { x = { 0, 2 }, y = { 0, 4 }, cell = 1 } end,
-  Index = function() return kk.index(kk.random({ 4, 2 }, { space = space == "opencl" and "serial" or space })) end,
-  Sparse = function() return kk.sparse({ 1, 4 }, { 2, 3 }, 1, { 4, 4 }, { space = space == "opencl" and "serial" or space }) end,
-  Region = function() return kk.ipc.create(("hostile-%d-%d"):format(seed, math.random(0) >> 1), 64) end,
+  Grid = function()
+    return kk.grid { x = { 0, 2 }, y = { 0, 4 }, cell = 1 }
+  end,
+  Index = function()
+    return kk.index(kk.random({ 4, 2 }, { space = space == "opencl" and "serial" or space }))
+  end,
+  Sparse = function()
+    return kk.sparse({ 1, 4 }, { 2, 3 }, 1, { 4, 4 }, { space = space == "opencl" and "serial" or space })
+  end,
+  Region = function()
+    return kk.ipc.create(("hostile-%d-%d"):format(seed, math.random(0) >> 1), 64)
+  end,
 }
 if space == "cuda" then
   local image = "__device__ double a; __global__ void a_kernel(double *, int) {}"
   local library = kk.cuda.compile(image)
   MAKERS.Stream, MAKERS.Event = kk.cuda.stream, kk.cuda.event
-  MAKERS.CudaLibrary = function() return math.random(20) == 1 and kk.cuda.compile(image) or library end
-  MAKERS.CudaModule = function() return library:is_open() and library:module() end
+  MAKERS.CudaLibrary = function()
+    return math.random(20) == 1 and kk.cuda.compile(image) or library
+  end
+  MAKERS.CudaModule = function()
+    return library:is_open() and library:module()
+  end
   MAKERS.CudaKernel = function()
     library = library:is_open() and library or kk.cuda.compile(image)
     return library:kernel("a_kernel", "float64*, int32")
@@ -58,7 +128,9 @@ elseif space == "opencl" then
     program = program:is_open() and program or kk.opencl.load(binary)
     return program
   end
-  MAKERS.OpenclKernel = function() return MAKERS.Program():kernel("a", "float64*, int32") end
+  MAKERS.OpenclKernel = function()
+    return MAKERS.Program():kernel("a", "float64*, int32")
+  end
 end
 
 local function sorted_keys(map)
@@ -80,10 +152,24 @@ local function new_object(class)
   return object
 end
 
-local ODDITIES = { true, false, print, io.stdout, coroutine.create(print), kk.ALL, setmetatable({}, { __index = error, __len = error }),
-  function(i) return i end, function() error {} end }
+local ODDITIES = {
+  true,
+  false,
+  print,
+  io.stdout,
+  coroutine.create(print),
+  kk.ALL,
+  setmetatable({}, { __index = error, __len = error }),
+  function(i)
+    return i
+  end,
+  function()
+    error {}
+  end,
+}
 local cycle = {}
-cycle[1], ODDITIES[#ODDITIES + 1] = cycle, cycle
+cycle[1] = cycle
+table.insert(ODDITIES, cycle)
 
 local function new_value(depth)
   local kind = math.random(depth < 2 and 14 or 10)
@@ -134,7 +220,8 @@ for _, targets in ipairs { exports.functions, exports.metamethods } do
       end
       tame(name, arguments)
       io.stderr:write(os.getenv "KK_SPEC_TRACE" and name .. "\n" or "")
-      made, accepted = made + 1, accepted + (pcall(targets[name], table.unpack(arguments, 1, arguments.n)) and 1 or 0)
+      made, accepted =
+        made + 1, accepted + (pcall(targets[name], table.unpack(arguments, 1, arguments.n)) and 1 or 0)
       pcall(kk.fence)
       kk.default_space(space)
     end

@@ -59,7 +59,8 @@ def lua(value):
 def case(topic, code, expected, tolerance=0.0, **inputs):
     given = ", ".join(f"{name} = {lua(value)}" for name, value in inputs.items())
     topics.setdefault(topic, []).append(
-        f'{{code = "{code}", expected = {lua(expected)}, tolerance = {tolerance}, inputs = {{{given}}}}}'
+        f'{{code = "{code}", expected = {lua(expected)}, '
+        f"tolerance = {tolerance}, inputs = {{{given}}}}}"
     )
 
 
@@ -101,14 +102,16 @@ def operator_cases(a, b):
         divisor = b
         if symbol in ("//", "%") and dtype.kind != "f" and isinstance(b, np.ndarray):
             divisor = np.where(b == 0, np.ones_like(b), b)
-        if (symbol != "-" or dtype != bool) and not is_boolean:
+        if (symbol != "-" or dtype.kind != "b") and not is_boolean:
             expected = lua_arithmetic(symbol, a, divisor)
             tolerance = rounding(expected.dtype) if symbol == "^" else 0.0
             case("operators", f"a {symbol} b", expected, tolerance, a=a, b=divisor)
     for name in ("minimum", "maximum"):
         case("operators", f"kk.{name}(a, b)", getattr(np, name)(a, b), a=a, b=b)
     if dtype.kind != "f" and not is_boolean:
-        symbol, function = pick([("&", np.bitwise_and), ("|", np.bitwise_or), ("~", np.bitwise_xor)])
+        symbol, function = pick(
+            [("&", np.bitwise_and), ("|", np.bitwise_or), ("~", np.bitwise_xor)]
+        )
         case("operators", f"a {symbol} b", function(a, b), a=a, b=b)
     mask = np.array(rng.random(np.broadcast(a, b).shape[-1:]) < 0.5)
     chosen = np.where(mask, np.asarray(a).astype(dtype), np.asarray(b).astype(dtype))
@@ -116,7 +119,14 @@ def operator_cases(a, b):
 
 
 def elementwise():
-    comparisons = {"lt": np.less, "le": np.less_equal, "gt": np.greater, "ge": np.greater_equal, "eq": np.equal, "ne": np.not_equal}
+    comparisons = {
+        "lt": np.less,
+        "le": np.less_equal,
+        "gt": np.greater,
+        "ge": np.greater_equal,
+        "eq": np.equal,
+        "ne": np.not_equal,
+    }
     for first in DTYPES:
         for second in DTYPES:
             a, b = broadcast_pair(first, second)
@@ -131,7 +141,20 @@ def elementwise():
 
 
 def functions():
-    names = {"sqrt": "sqrt", "exp": "exp", "log": "log", "sin": "sin", "cos": "cos", "tan": "tan", "tanh": "tanh", "asin": "arcsin", "acos": "arccos", "atan": "arctan", "deg": "degrees", "rad": "radians"}
+    names = {
+        "sqrt": "sqrt",
+        "exp": "exp",
+        "log": "log",
+        "sin": "sin",
+        "cos": "cos",
+        "tan": "tan",
+        "tanh": "tanh",
+        "asin": "arcsin",
+        "acos": "arccos",
+        "atan": "arctan",
+        "deg": "degrees",
+        "rad": "radians",
+    }
     for dtype in DTYPES:
         a, b = broadcast_pair(dtype, dtype)
         x, y, tolerance = a.astype(real(dtype)), b.astype(real(dtype)), rounding(real(dtype))
@@ -154,7 +177,9 @@ def functions():
             case("functions", "~a", ~a, a=a)
     for name in ("and", "or", "xor"):
         a, b = broadcast_pair("bool", "bool")
-        case("functions", f"kk.logical_{name}(a, b)", getattr(np, "logical_" + name)(a, b), a=a, b=b)
+        case(
+            "functions", f"kk.logical_{name}(a, b)", getattr(np, "logical_" + name)(a, b), a=a, b=b
+        )
         case("functions", "kk.logical_not(a)", ~a, a=a)
 
 
@@ -222,7 +247,9 @@ def selections():
     for a, axis, _ in problems(4):
         if not a.ndim:
             continue
-        shape = (33000,) if a.size == 70001 else any_shape(ranks=(0, 1, 1, 2) if a.ndim < 8 else (1,))
+        shape = (
+            (33000,) if a.size == 70001 else any_shape(ranks=(0, 1, 1, 2) if a.ndim < 8 else (1,))
+        )
         indices = rng.integers(1, min(len(a), 127) + 1, shape).astype(pick(INTEGERS + FLOATS))
         if indices.size * a[0].size < 10**6:
             case("selections", "kk.take(a, i)", a[indices.astype(int) - 1], a=a, i=indices)
@@ -238,7 +265,18 @@ def selections():
 
 
 def products():
-    sizes = [(1, 1, 1), (0, 3, 2), (3, 0, 2), (1, 5, 4), (5, 4, 1), (5, 1, 4), (1, 70001, 1), (130, 70, 90), (700, 400, 1), (1, 400, 700)]
+    sizes = [
+        (1, 1, 1),
+        (0, 3, 2),
+        (3, 0, 2),
+        (1, 5, 4),
+        (5, 4, 1),
+        (5, 1, 4),
+        (1, 70001, 1),
+        (130, 70, 90),
+        (700, 400, 1),
+        (1, 400, 700),
+    ]
     for m, k, n in sizes + [tuple(rng.integers(1, 9, 3)) for _ in range(20)]:
         for first, second in ((pick(FLOATS),) * 2, (pick(DTYPES), pick(DTYPES))):
             a = array(first, pick([(m, k), (k,)]) if m == 1 else (m, k), wild=False)
@@ -250,7 +288,14 @@ def products():
             tolerance = 1e3 * rounding(dtype)
             expected = expected.astype(dtype) if expected.ndim else expected
             case("products", f"kk.{pick(['dot', 'matmul'])}(a, b)", expected, tolerance, a=a, b=b)
-    for m, n, count in [(1, 1, 5), (4, 3, 0), (0, 0, 0), (5, 7, 12), (9, 2, 60), (900, 800, 70000)] * 2:
+    for m, n, count in [
+        (1, 1, 5),
+        (4, 3, 0),
+        (0, 0, 0),
+        (5, 7, 12),
+        (9, 2, 60),
+        (900, 800, 70000),
+    ] * 2:
         rows, columns = (rng.integers(0, max(1, size), count) for size in (m, n))
         values = array(pick([*FLOATS, "int32"]), (count,), wild=False)
         dense = np.zeros((m, n))

@@ -19,18 +19,27 @@ local JOBS = {
   end,
   arrays = function()
     local v = points()
-    return (v * 2 + v[1]):std({ dim = 1 }):sum() + v:sort():cumsum():quantile(0.5) + #kk.filter(v, kk.gt(v:sum { dim = 2 }, 1))
+    return (v * 2 + v[1]):std({ dim = 1 }):sum()
+      + v:sort():cumsum():quantile(0.5)
+      + #kk.filter(v, kk.gt(v:sum { dim = 2 }, 1))
   end,
   products = function()
-    return kk.matmul(points():transpose(), points()):sum() + (kk.sparse({ 1, 2 }, { 2, 1 }, 3, { 2, 2 }) * kk.from { 1, 2 })[1]
+    return kk.matmul(points():transpose(), points()):sum()
+      + (kk.sparse({ 1, 2 }, { 2, 1 }, 3, { 2, 2 }) * kk.from { 1, 2 })[1]
   end,
   spatial = function()
     local p, grid = points(), kk.grid { x = { 0, 1 }, y = { 0, 1 }, cell = 0.25 }
-    return kk.shepard(kk.index(p), p:subview(kk.ALL, 1), grid, { k = 3 }):sum() + kk.nearest(kk.segments(p, p * 2)):sum() + kk.inside(grid, p):sum()
+    return kk.shepard(kk.index(p), p:subview(kk.ALL, 1), grid, { k = 3 }):sum()
+      + kk.nearest(kk.segments(p, p * 2)):sum()
+      + kk.inside(grid, p):sum()
   end,
   kernels = function()
-    local v = kk.map(function(x) return x + 1 end, points())
-    return kk.parallel_reduce(40, function(i) return v[i][2] end)
+    local v = kk.map(function(x)
+      return x + 1
+    end, points())
+    return kk.parallel_reduce(40, function(i)
+      return v[i][2]
+    end)
   end,
   csv = function()
     kk.write_csv(path, { a = kk.from { 1, 2 }, b = { "x", 'y"' } })
@@ -78,7 +87,10 @@ for name, job in pairs(JOBS) do
     for n = 0, math.maxinteger do
       local starved, succeeded, outcome = faults.call(n, mode[1], mode[2], job)
       local where = ("%s, allocation %d: "):format(name, n)
-      assert(succeeded and outcome == expected or not succeeded and outcome:find "memory", where .. tostring(outcome))
+      assert(
+        succeeded and outcome == expected or not succeeded and outcome:find "memory",
+        where .. tostring(outcome)
+      )
       assert(leftovers() == before, where .. leftovers() .. ", and before " .. before)
       failed = failed + (succeeded and 0 or 1)
       if not starved then

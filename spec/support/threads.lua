@@ -4,7 +4,9 @@ local kk = require "kokkos"
 local path = os.tmpname()
 for turn = 1, 20 do
   local v = kk.random({ 20000, 2 }):fill(turn)
-  assert(kk.parallel_reduce(#v, function(i) return v[i][1] end) == 20000 * turn)
+  assert(kk.parallel_reduce(#v, function(i)
+    return v[i][1]
+  end) == 20000 * turn)
   assert(kk.nearest(v):sum() == 0 and kk.matmul(v:transpose(), v)[1][1] == 20000 * turn ^ 2)
   kk.save(path, { v = v })
   kk.write_csv(path, { x = kk.load(path).v:subview(kk.ALL, 1) })
