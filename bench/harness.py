@@ -55,10 +55,11 @@ def median_time(job: Callable[[], Any]) -> tuple[float, Any]:
 class Ours:
     kkrun: Path
     space: str
+    threads: int = 0
 
     @property
     def command(self) -> list[str]:
-        return [str(self.kkrun), "--space", self.space]
+        return [str(self.kkrun), "--space", self.space, "--threads", str(self.threads)]
 
     def time(self, expression: str, **inputs: Array) -> Timed:
         """Times a Lua expression in which each input is a view on this space."""

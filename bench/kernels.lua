@@ -1,4 +1,4 @@
--- The benchmark's Lua kernels. worker.lua offers them to expressions as `kernels`.
+-- The benchmark's Lua kernels, and its jobs of several steps. worker.lua offers them to expressions as `kernels`.
 local kk = require "kokkos"
 
 local kernels = {}
@@ -61,6 +61,32 @@ function kernels.launch_1000(c, anew)
   for _ = 1, 1000 do
     kk.parallel_for(n, anew and make() or kept)
   end
+end
+
+---@param points kokkos.View
+---@return kokkos.View, kokkos.View
+function kernels.nearest_on_gpu(points)
+  local there <close> = points:to "cuda"
+  local distances <close>, indices = kk.nearest(there)
+  local _ <close> = indices
+  return distances:to "openmp", indices:to "openmp"
+end
+
+-- These two close their results, so that the peak of memory is one call's.
+---@param points kokkos.View
+---@return integer
+function kernels.sum_of_neighbours(points)
+  local distances, indices = kk.nearest(points)
+  local _ <close> = indices
+  distances:close()
+  return indices:sum()
+end
+
+---@param text kokkos.View
+---@return integer
+function kernels.lines_in(text)
+  local positions <close> = assert(kk.line_endings(text))
+  return #positions
 end
 
 -- Reads them all, and keeps one.

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from array_jobs import arrays, linear_algebra
+from everyday_jobs import growth, inputs, threads
 from file_jobs import csv, wells
 from harness import Ours, Row
 from jobs import BUILT_IN
@@ -26,6 +27,9 @@ JOBS = {
         regions,
         csv,
         wells,
+        inputs,
+        threads,
+        growth,
         opencl,
         mpi,
         mpi_scaling,

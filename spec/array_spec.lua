@@ -454,7 +454,7 @@ describe("the linear algebra libraries", function()
     support.contains(shell.lua(code, shell.with_broken_library "libopenblas.so.0"), "install libopenblas0")
   end)
 
-  it("start no threads, and raise where address space is short", function()
+  it("start no threads, and raise where address space is short #unsanitized", function()
     local code = [[
       local kk = require "kokkos"
       local function threads() return io.open("/proc/self/status"):read("a"):match "Threads:%s*(%d+)" end

@@ -11,6 +11,7 @@ end
 
 support.on_each_space("kokkos_lua.h", function(space, on)
   it("lends the host's memory, and releases it once, after the last view", function()
+    collectgarbage()
     local memory, before = kk.arange(1, 6, on), embedder.releases()
     local problem, whole = embedder.push_view(memory:pointer(), "int64", space, { 3, 2 }, { 1, 3 })
     assert.same({ nil, "left", { { 1, 4 }, { 2, 5 }, { 3, 6 } } }, { problem, whole.layout, whole:totable() })
@@ -45,9 +46,21 @@ support.on_each_space("kokkos_lua.h", function(space, on)
     frozen:close()
   end)
 
+  it("collects lent frames that a script has dropped", function()
+    local frame, before = kk.view("uint8", 20 << 20, on), embedder.releases()
+    for _ = 1, 40 do
+      embedder.push_view(frame:pointer(), "uint8", space, { #frame })
+    end
+    assert.is_true(embedder.releases() - before >= 30)
+    collectgarbage()
+  end)
+
   it("describes a script's view, and reports a kernel's failure", function()
     local v = kk.view("float32", { 4, 6 }, on):subview({ 4, 1, -1 }, { 1, 6, 2 })
     assert.same({ nil, v:pointer(), "float32", space, { 4, 3 }, { -6, 2 } }, { embedder.to_view(v) })
+    local _, repeated = embedder.push_view(v:pointer(), "float32", space, { 2, 1 }, { 0, 1 })
+    contains(embedder.to_view(repeated:subview(kk.ALL, 1)), "repeats one element")
+    repeated:close()
     contains(embedder.to_view "text", "kokkos_lua_to_view: the value must be a view")
     local launched, problem = pcall(kk.parallel_for, 5, function(i)
       v[i][1] = 1

@@ -72,6 +72,15 @@ support.everywhere("a failing kernel", function(space, there)
     end)
   end
 
+  it("keeps a script's file name as text", function()
+    local name, v = 'a "b" */ $(c) %s\\\n#error', kk.view("float64", 1, there)
+    local f = load("local v = ... return function(i) v[i + 1] = 1 end", "@" .. name)(v)
+    raises(name .. ":1: index 2 is out of bounds", function()
+      kk.parallel_for(1, f)
+      kk.fence()
+    end)
+  end)
+
   it("raises at the next read at the latest", function()
     local f, v = kernel_of("v[0] = 1", there)
     raises("index 0 is out of bounds", function()

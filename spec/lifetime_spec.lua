@@ -43,10 +43,12 @@ support.everywhere("a view's lifetime", function(space, there)
   end)
 
   it("survives __gc by hand, and a foreign value in its metatable", function()
-    local v = kk.from({ 1 }, there)
+    collectgarbage()
+    local before, v = kk.memory().used, kk.from({ 1 }, there)
     local metatable = getmetatable(v)
     metatable.__gc(v)
     metatable.__gc(v)
+    assert.equal(before, kk.memory().used)
     metatable.__gc(io.stdout)
     raises("closed view", metatable.__len, v)
     raises("self must be a view, not a FILE*", metatable.__index, io.stdout, 1)
@@ -62,6 +64,7 @@ support.everywhere("a host", function(space)
   it("exits cleanly after one kernel, every time", function()
     for _ = 1, (space == "cuda" or space == "opencl") and 3 or 30 do
       assert.equal("1000000\n", lua "print(kk.view('int8', 1e6):fill(1):sum())")
+      assert.equal("500000\n", lua "print(kk.parallel_reduce(1e6, function(i) return i % 2 end))")
     end
     assert.equal("", lua "local v = kk.view('float64', 1e7):fill(1) os.exit(0)")
   end)
@@ -110,7 +113,7 @@ support.everywhere("a host", function(space)
   end)
 
   for _, mode in ipairs { "incremental", "generational" } do
-    it("stays under 1 GB while making 300 views of 100 MB, in " .. mode .. " mode", function()
+    it("stays under 1 GB while making 300 views of 100 MB, in " .. mode .. " mode #unsanitized", function()
       local out = lua(([[
         collectgarbage %q
         local last, before
@@ -154,14 +157,16 @@ support.everywhere("a host", function(space)
     )
   end)
 
-  it("can fork: the child computes serially, or is told why it cannot", function()
+  it("can fork: the child computes serially, or is told why it cannot #unsanitized", function()
     local out = lua [[
       local process, v = require "process", kk.view("int32", 1e6):fill(1)
       v:sum()
       local child = process.fork()
       if child == 0 then
         print(pcall(v.sum, v))
-        print(kk.view("int8", 1e6, { space = "openmp" }):fill(2):sum())
+        local twos = kk.view("int8", 1e6, { space = "openmp" })
+        kk.parallel_for(#twos, function(i) twos[i] = 2 end)
+        print(twos:sum())
         os.exit(0, true)
       end
       print(process.wait(child), v:sum())]]
@@ -182,6 +187,7 @@ support.on_each_space("Ctrl-C", function(space)
     ["the careful pass"] = "kk.shepard(p, v, q, { power = 100.5 })",
     ["a wide radius"] = "kk.shepard(p, v, q, { radius = 1e9, power = 2.5 })",
     ["a large k"] = "kk.shepard(p, v, q, { k = 50000 })",
+    ["long segments"] = "kk.nearest(p:reshape { 3 << 17, 2, 2 }, { k = 100 })",
     ["an endless file"] = "kk.count_lines '/dev/zero'",
     ["a coroutine"] = "coroutine.wrap(kk.shepard)(p, v, q, { power = 2.5 })",
     ["a sleep"] = "kk.sleep(1000)",
@@ -204,7 +210,7 @@ support.on_each_space("Ctrl-C", function(space)
 end)
 
 describe("an allocation that fails", function()
-  it("is tried again after a collection", function()
+  it("is tried again after a collection #unsanitized", function()
     local script = [[ulimit -v 2000000; lua5.4 -l kk=kokkos -e '
       kk.initialize { space = "serial", threads = 1 }
       collectgarbage "stop"

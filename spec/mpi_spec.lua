@@ -51,7 +51,7 @@ describe("kk.mpi without a launcher", function()
     contains(shell.lua("print(pcall(kk.mpi.rank))", { KK_MPI = "lam" }), "not openmpi, mpich or none")
   end)
 
-  it("shares a machine's GPUs out among its ranks", function()
+  it("shares a machine's GPUs out among its ranks #unsanitized", function()
     local code = "print(select(2, kk.cuda.available()))"
     local function with_rank(rank)
       return shell.lua(code, shell.with_mock_driver { OMPI_COMM_WORLD_LOCAL_RANK = rank })
@@ -139,7 +139,7 @@ for family in pairs(LAUNCHERS) do
 end
 
 if not why_missing "openmpi" then
-  it("kk.mpi uses a host's MPI, and leaves it to finalize", function()
+  it("kk.mpi uses a host's MPI, and leaves it to finalize #unsanitized", function()
     local code = "local mpi = require('kokkos').mpi assert(mpi.allreduce(mpi.rank()) == 3)"
     assert.matches(
       "^host: 3, .*MPI has been finalized\n$",
@@ -160,7 +160,7 @@ if not why_missing "openmpi" then
       )
     end
 
-    it("give the same values on one, three and four ranks", function()
+    it("give the same values on one, three and four ranks #unsanitized", function()
       for name, size in pairs { mpi_heat = 101, mpi_shepard = 203 } do
         local files = {}
         for i, ranks in ipairs { 1, 3, 4 } do

@@ -150,7 +150,7 @@ describe("threads", function()
     assert.equal(lua(code, { KOKKOS_NUM_THREADS = "1" }), lua(code, { KOKKOS_NUM_THREADS = "5" }))
   end)
 
-  it("that the system will not start are an error", function()
+  it("that the system will not start are an error #unsanitized", function()
     local script = [[ulimit -s 8192; ulimit -v 1000000; lua5.4 -l kk=kokkos -e 'print(pcall(kk.threads))']]
     contains(
       shell.output { "sh", "-c", script, env = { KOKKOS_NUM_THREADS = "400" } },

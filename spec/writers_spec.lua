@@ -159,7 +159,7 @@ describe("the progress line", function()
     assert.matches("^\r\27%[Kkk%.shepard: %d+%%, 0%.%d s.*\r\27%[K$", on_terminal(shell.kkrun))
   end)
 
-  it("does not show from the module alone, or in a pipe", function()
+  it("does not show from the module alone, or in a pipe #unsanitized", function()
     assert.same({ "", "" }, { on_terminal "lua5.4", shell.output { shell.kkrun, "-e", WORK } })
   end)
 end)

@@ -24,6 +24,7 @@ const char *push_field(lua_State *L, const Field &field) {
     view.strides[d] = static_cast<int64_t>(field.stride(d));
   }
   const auto release = [](void *kept) { delete static_cast<Field *>(kept); };
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): release deletes it
   return kokkos_lua_push_view(L, &view, release, new Field(field));
 }
 

@@ -74,9 +74,10 @@ void accumulate(const Call &call, const kk_lanes *in, void *result) {
   if (lanes * in->length == 0 || accumulate_natively(call, *in, result))
     return;
   const int64_t tile = lesser(widest_tile, in->inner);
-  const auto root = static_cast<int64_t>(std::sqrt(static_cast<double>(in->length)));
-  const int64_t chunk = on_gpu ? greater(root, divide_up(in->length, divide_up(gpu_threads, lanes)))
-                               : (lanes >= 16 * tile ? in->length : task_size / tile);
+  const int64_t chunk =
+      on_gpu ? greater(static_cast<int64_t>(std::sqrt(static_cast<double>(in->length))),
+                       divide_up(in->length, divide_up(gpu_threads, lanes)))
+             : (lanes >= 16 * tile ? in->length : task_size / tile);
   const int64_t chunks = divide_up(in->length, chunk);
   const int64_t parts = chunks * in->outer * divide_up(in->inner, tile);
   const int64_t grain = divide_up(task_size, tile * lesser(chunk, in->length));

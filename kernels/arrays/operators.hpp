@@ -109,8 +109,8 @@ KK_KERNEL void visit_cheap(kk_operator op, const Visitor &visitor) {
     KK_OPERATOR(KK_ADD, T, wrapping(a) + wrapping(b));
     KK_OPERATOR(KK_SUBTRACT, T, wrapping(a) - wrapping(b));
     KK_OPERATOR(KK_MULTIPLY, T, wrapping(a) * wrapping(b));
-    KK_OPERATOR(KK_MINIMUM, T, (b < a) | is_nan(b) ? b : a);
-    KK_OPERATOR(KK_MAXIMUM, T, (a < b) | is_nan(b) ? b : a);
+    KK_OPERATOR(KK_MINIMUM, T, ((b < a) | is_nan(b)) ? b : a);
+    KK_OPERATOR(KK_MAXIMUM, T, ((a < b) | is_nan(b)) ? b : a);
     KK_OPERATOR(KK_NEGATE, T, negated(a));
     KK_OPERATOR(KK_ABS, T, absolute(a));
   default:

@@ -15,7 +15,7 @@ template <class T> struct Total {
 
   KK_KERNEL State identity() const { return 0; }
   KK_KERNEL State lift(T x, int64_t, double) const {
-    return skip_nan & is_nan(x) ? 0 : static_cast<State>(x);
+    return (skip_nan & is_nan(x)) ? 0 : static_cast<State>(x);
   }
   KK_KERNEL State join(State a, State b) const { return a + b; }
   KK_KERNEL State result(State state) const { return state; }
@@ -27,7 +27,7 @@ template <class T> struct Product {
 
   KK_KERNEL State identity() const { return 1; }
   KK_KERNEL State lift(T x, int64_t, double) const {
-    return skip_nan & is_nan(x) ? 1 : static_cast<State>(x);
+    return (skip_nan & is_nan(x)) ? 1 : static_cast<State>(x);
   }
   KK_KERNEL State join(State a, State b) const { return a * b; }
   KK_KERNEL State result(State state) const { return state; }
@@ -40,7 +40,7 @@ template <class T> struct Moment {
   KK_KERNEL State identity() const { return 0; }
   KK_KERNEL State lift(T x, int64_t, double centre) const {
     const double distance = static_cast<double>(x) - centre;
-    return skip_nan & is_nan(x) ? 0 : squared ? distance * distance : distance;
+    return (skip_nan & is_nan(x)) ? 0 : squared ? distance * distance : distance;
   }
   KK_KERNEL State join(State a, State b) const { return a + b; }
   KK_KERNEL State result(State state) const { return state; }
@@ -80,7 +80,7 @@ template <class T> struct Extreme {
   }
   KK_KERNEL State lift(T x, int64_t, double) const { return mirrored(x, greatest); }
   KK_KERNEL State join(State a, State b) const {
-    return (b < a) | is_nan(skip_nan ? a : b) ? b : a;
+    return ((b < a) | is_nan(skip_nan ? a : b)) ? b : a;
   }
   KK_KERNEL T result(State state) const { return mirrored(state, greatest); }
 };
@@ -97,7 +97,7 @@ template <class T> struct Place {
 
   KK_KERNEL State identity() const { return {0, 0}; }
   KK_KERNEL State lift(T x, int64_t i, double) const {
-    return {mirrored(x, greatest), skip_nan & is_nan(x) ? 0 : i + 1};
+    return {mirrored(x, greatest), (skip_nan & is_nan(x)) ? 0 : i + 1};
   }
   KK_KERNEL State join(State a, State b) const {
     if (!a.place || !b.place)

@@ -17,7 +17,8 @@ target_include_directories(engine_cuda SYSTEM PRIVATE
 target_compile_options(engine_cuda PRIVATE --extended-lambda --expt-relaxed-constexpr
                        -std=c++${CMAKE_CXX_STANDARD}) # CMake knows nvcc's C++20 only from 3.25.2
 # See the end of target.cpp.
-target_link_options(engine_cuda PRIVATE LINKER:--wrap=_ZN6Kokkos4Impl25cuda_internal_error_abortE9cudaErrorPKcS3_i)
+target_link_options(engine_cuda PRIVATE LINKER:--wrap=cudaFuncSetCacheConfig
+                    LINKER:--wrap=_ZN6Kokkos4Impl25cuda_internal_error_abortE9cudaErrorPKcS3_i)
 if(Kokkos_VERSION VERSION_LESS 4.7.1)
   target_compile_options(engine_cuda PRIVATE --pre-include=${CMAKE_CURRENT_SOURCE_DIR}/cuda13_compat.h)
 endif()

@@ -160,6 +160,12 @@ void add_target_entries(kk_engine &table) {
 
 } // namespace kk
 
+// Kokkos 3 asks for the most shared memory for every team kernel, which leaves an eighth of the L1
+// cache. With no preference, the driver gives a kernel what it declares.
+extern "C" cudaError_t __wrap_cudaFuncSetCacheConfig(const void *, cudaFuncCache) {
+  return cudaSuccess;
+}
+
 // From 3.7 on, Kokkos aborts when a call reports an earlier kernel's fault. The linker sends its
 // calls of cuda_internal_error_abort here instead.
 extern "C" void

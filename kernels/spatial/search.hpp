@@ -34,7 +34,8 @@ KK_KERNEL void scan_leaf(const Leaf<Geometry::dimensions> &leaf, const Query &qu
                          Collector &collector) {
   const double *own = query.place.coordinate;
   const Place<Wide> place{{spread<Wide>(own[0]), spread<Wide>(own[1]), spread<Wide>(own[2])}};
-  alignas(Wide) double keys[leaf_size];
+  // Not alignas(Wide), which is 16 outside the functions that are built for AVX.
+  alignas(sizeof(Wide)) double keys[leaf_size];
   uint32_t within = 0;
   KK_UNROLL
   for (int slot = 0; slot < leaf_size; slot += wide_size) {

@@ -1,4 +1,4 @@
 if os.getenv "KK_SPEC_SANITIZED" then
-  collectgarbage("incremental", 100, 400) -- a cycle starts as soon as the last has ended
+  collectgarbage("incremental", 112, 400) -- a whole cycle for each 12% of growth
 end
 require "busted.runner" { standalone = false }

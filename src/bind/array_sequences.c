@@ -95,7 +95,8 @@ static int linspace(lua_State *L) {
   if (isinf(last - first))
     kk_raise(&frame, "the distance from %g to %g overflows", first, last);
   kk_check_options(&frame, 4, step_options);
-  generating with = {.plan = {KK_FLOAT64, {1, {count}}}, .job = kk_even_steps(first, last, count)};
+  generating with = {.plan = {.dtype = KK_FLOAT64, .shape = {1, {count}}},
+                     .job = kk_even_steps(first, last, count)};
   return generate(&frame, 4, &with);
 }
 
@@ -103,7 +104,8 @@ static int random_view(lua_State *L) {
   static const char *const distributions[] = {"uniform", "normal", NULL};
   kk_frame frame;
   kk_begin(&frame, L, "kk.random", 2);
-  generating with = {.plan = {KK_FLOAT64, kk_check_shape(&frame, 1)}, .job.sequence = KK_UNIFORM};
+  generating with = {.plan = {.dtype = KK_FLOAT64, .shape = kk_check_shape(&frame, 1)},
+                     .job.sequence = KK_UNIFORM};
   kk_check_options(&frame, 2,
                    (const char *const[]){"seed", "distribution", "dtype", "space", "label", NULL});
   const int seed = kk_option(&frame, 2, "seed"), kind = kk_option(&frame, 2, "distribution");

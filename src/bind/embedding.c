@@ -31,10 +31,18 @@ static int push_foreign(kk_frame *frame, const kk_foreign *memory, void (*releas
   return 1;
 }
 
+static void *subject_of(const kk_frame *frame, const kokkos_lua_request *request) {
+  if (!request->subject)
+    kk_raise(frame, "the pointer is NULL");
+  return request->subject;
+}
+
 static int push_view(kk_frame *frame, kokkos_lua_request *request) {
-  const kokkos_lua_view *given = request->subject;
+  const kokkos_lua_view *given = subject_of(frame, request);
   if (given->rank < 0 || given->rank > KK_MAX_RANK)
     kk_raise(frame, "rank is %d, and the limit is %d", given->rank, KK_MAX_RANK);
+  if (given->rank == 0 && given->shape[0])
+    kk_raise(frame, "a shape is given, and rank is 0");
   kk_foreign memory = {
       .data = given->data, .shape.rank = given->rank, .read_only = given->read_only};
   lua_pushstring(frame->L, given->dtype);
@@ -58,7 +66,13 @@ static const kk_view *check_fenced_view(kk_frame *frame, int index) {
   return view;
 }
 
-static void describe_view(const kk_view *view, kokkos_lua_view *out) {
+static void describe_view(const kk_frame *frame, const kk_view *view, kokkos_lua_view *out) {
+  bool has_stride = false;
+  for (int d = 0; d < view->shape.rank; d++)
+    has_stride |= view->stride[d] != 0;
+  if (!has_stride && kk_shape_size(&view->shape) > 1)
+    kk_raise(frame,
+             "the view repeats one element, and its zero strides would mean row-major: clone it");
   *out = (kokkos_lua_view){kk_view_data(view),
                            kk_dtype_names[view->dtype],
                            kk_space_names[view->space],
@@ -90,6 +104,10 @@ static DLManagedTensor *make_tensor(kk_frame *frame, int index) {
   return tensor;
 }
 
+static void export_tensor(kk_frame *frame, DLManagedTensor **tensor) {
+  *tensor = make_tensor(frame, VALUE);
+}
+
 static int serve(lua_State *L) {
   kk_frame frame;
   kk_begin(&frame, L, "kokkos_lua.h", VALUE);
@@ -102,9 +120,9 @@ static int serve(lua_State *L) {
   if (strcmp(request->action, "push_dlpack") == 0)
     return push_tensor(&frame, request->subject);
   if (strcmp(request->action, "to_view") == 0)
-    describe_view(check_fenced_view(&frame, VALUE), request->subject);
+    describe_view(&frame, check_fenced_view(&frame, VALUE), subject_of(&frame, request));
   else if (strcmp(request->action, "to_dlpack") == 0)
-    *(DLManagedTensor **)request->subject = make_tensor(&frame, VALUE);
+    export_tensor(&frame, subject_of(&frame, request));
   else if (strcmp(request->action, "fence") == 0)
     kk_fence_spaces(&frame, KK_SPACE_COUNT);
   else if (strcmp(request->action, "open") != 0)

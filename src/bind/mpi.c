@@ -99,8 +99,8 @@ enum { VALUE = 1, ROOT_OR_OP };
 
 typedef struct {
   kk_collective collective;
-  kk_buffer text_buffer;
   kk_view text;
+  kk_buffer text_buffer;
 } collecting;
 
 static void read_value(const kk_frame *frame, collecting *with) {
@@ -112,7 +112,7 @@ static void read_value(const kk_frame *frame, collecting *with) {
     own->dtype = type == LUA_TBOOLEAN ? KK_BOOL : lua_isinteger(L, VALUE) ? KK_INT64 : KK_FLOAT64;
     own->element = kk_check_element(frame, VALUE, own->dtype);
   } else if (type == LUA_TSTRING && own->kind == KK_BCAST) {
-    with->text_buffer.data = (void *)lua_tostring(L, VALUE);
+    with->text_buffer = (kk_buffer){.data = (void *)lua_tostring(L, VALUE), .label = ""};
     with->text = (kk_view){&with->text_buffer,
                            0,
                            KK_SERIAL,

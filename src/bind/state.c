@@ -1,5 +1,6 @@
 #include "bind/state.h"
 
+#include "core/foreign.h"
 #include "core/pool.h"
 
 #include <stdlib.h>
@@ -79,7 +80,7 @@ kk_state *kk_push_state(lua_State *L) {
 }
 
 static size_t used_in(kk_memory memory) {
-  size_t used = 0;
+  size_t used = memory == KK_MEMORY_COUNT ? kk_lent_bytes() : 0;
   for (kk_space space = 0; space < KK_SPACE_COUNT; space++)
     used += kk_memory_of(space) == memory ? kk_buffer_usage(space).used : 0;
   return used;
@@ -88,13 +89,13 @@ static size_t used_in(kk_memory memory) {
 // A full collection, since a step frees nothing in generational mode.
 void kk_collect(lua_State *L, kk_state *state) {
   lua_gc(L, LUA_GCCOLLECT);
-  for (kk_memory memory = 0; memory < KK_MEMORY_COUNT; memory++)
+  for (kk_memory memory = 0; memory <= KK_MEMORY_COUNT; memory++)
     state->least_used[memory] = used_in(memory);
 }
 
 // Lua's own heap adds to the slack, since a collection takes time in proportion to it.
 void kk_collect_if_due(lua_State *L, kk_state *state) {
-  for (kk_memory memory = 0; memory < KK_MEMORY_COUNT; memory++) {
+  for (kk_memory memory = 0; memory <= KK_MEMORY_COUNT; memory++) {
     size_t used = used_in(memory), *least = &state->least_used[memory];
     if (used < *least)
       *least = used;

@@ -24,7 +24,7 @@ typedef struct {
   bool has_default;
   kk_space default_space;
   lua_Integer guards_issued, first_guard; // first_guard is 0 when no guard would finalize
-  size_t least_used[KK_MEMORY_COUNT];     // since the last collection
+  size_t least_used[KK_MEMORY_COUNT + 1]; // since the last collection; the last is lent memory
   kk_failure_box failure_boxes[KK_MEMORY_COUNT];
 } kk_state;
 

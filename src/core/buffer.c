@@ -47,7 +47,7 @@ kk_buffer *kk_buffer_borrow(const kk_call *call, void *data, size_t bytes, const
     return NULL;
   }
   *buffer = (kk_buffer){.data = data, .bytes = bytes, .space = call->space, .references = 1};
-  memcpy(buffer->label, label, label_size);
+  buffer->label = memcpy(buffer + 1, label, label_size);
   return buffer;
 }
 

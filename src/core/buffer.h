@@ -16,7 +16,7 @@ struct kk_buffer {
   void *context;                      // the deleter's
   bool read_only;
   kk_buffer *lender; // kept alive by this one; may be NULL
-  char label[];
+  const char *label;
 };
 
 // Each gives one reference, or NULL and a status. `zeroed`, if not NULL, tells whether the new

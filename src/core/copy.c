@@ -147,13 +147,13 @@ static kk_view plain_twin(const kk_view *view, kk_buffer *buffer) {
 }
 
 bool kk_view_import(const kk_call *call, const kk_view *view, const void *elements) {
-  kk_buffer buffer = {.data = (void *)elements};
+  kk_buffer buffer = {.data = (void *)elements, .label = ""};
   const kk_view twin = plain_twin(view, &buffer);
   return kk_view_copy(call, view, &twin);
 }
 
 bool kk_view_export(const kk_call *call, const kk_view *view, void *elements) {
-  kk_buffer buffer = {.data = elements};
+  kk_buffer buffer = {.data = elements, .label = ""};
   const kk_view twin = plain_twin(view, &buffer);
   return kk_view_copy(call, &twin, view);
 }
@@ -190,7 +190,7 @@ bool kk_describe_element(const kk_call *call, const kk_view *view, int64_t place
     place /= view->shape.extent[d];
   }
   *position = kk_shape_phrase(&indices);
-  kk_element element;
+  kk_element element = {0};
   if (!kk_view_load(call, view, offset, &element))
     return false;
   if (kk_dtype_kind(view->dtype) == KK_KIND_FLOAT)

@@ -67,15 +67,13 @@ static bool settle_types(const kk_expression *expression, kk_map_job *job, kk_st
     settle_comparison(expression, job);
   else if (needs_reals(op))
     job->working = kk_real_dtype(job->working);
-  else if (is_rounding(op) && !kk_is_real(job->working))
+  else if (is_rounding(op) ? !kk_is_real(job->working) : op == KK_ADD && job->working == KK_BOOL)
     job->op = KK_OR;
   else if (job->working != KK_BOOL)
     return true;
   else if (op == KK_SUBTRACT || op == KK_NEGATE)
     return kk_fail(status, KK_INVALID,
                    "bool has no minus: use kk.logical_not, kk.logical_xor or :astype()");
-  else if (op == KK_ADD)
-    job->op = KK_OR;
   else if (is_division(op))
     job->working = KK_INT8;
   return true;

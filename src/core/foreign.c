@@ -15,13 +15,19 @@ typedef struct {
   void *context;
 } owner;
 
+static atomic_size_t lent_bytes;
+
+size_t kk_lent_bytes(void) { return lent_bytes; }
+
 static void delete_foreign(kk_buffer *buffer) {
   owner *of = buffer->context;
   kk_status ignored;
   if (of->release && buffer->space == KK_CUDA)
     kk_runtime_fence(&(kk_call){.space = KK_CUDA, .status = &ignored});
-  if (of->release)
+  if (of->release) {
     of->release(of->context);
+    lent_bytes -= buffer->bytes;
+  }
   free(of);
 }
 
@@ -54,6 +60,7 @@ bool kk_view_foreign(const kk_call *call, const kk_foreign *memory, kk_view *vie
 
 void kk_release_with(const kk_view *foreign, void (*release)(void *context), void *context) {
   *(owner *)foreign->buffer->context = (owner){release, context};
+  lent_bytes += release ? foreign->buffer->bytes : 0;
 }
 
 static bool find_space(DLDevice device, kk_space *space, kk_status *status) {

@@ -21,6 +21,9 @@ bool kk_view_foreign(const kk_call *call, const kk_foreign *memory, kk_view *vie
 // Has `release` called once the buffer is gone and its device has finished. Cannot fail.
 void kk_release_with(const kk_view *foreign, void (*release)(void *context), void *context);
 
+// Of the buffers that wait for such a call.
+size_t kk_lent_bytes(void);
+
 bool kk_read_tensor(const DLTensor *tensor, kk_foreign *memory, kk_status *status);
 
 // It holds a reference to the view's buffer.

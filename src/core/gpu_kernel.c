@@ -49,7 +49,7 @@ kk_gpu_kernel *kk_gpu_kernel_find(const kk_call *call, kk_gpu_library *library, 
     kk_fail(call->status, KK_NO_MEMORY, "out of memory");
     return NULL;
   }
-  memcpy(kernel->name, name, strlen(name));
+  memcpy(kernel->name, name, strlen(name) + 1);
   kernel->library = library;
   library->references++;
   int device = 0;

@@ -27,7 +27,13 @@ bool kk_grid_is_geographic(const kk_grid *grid) {
   return found;
 }
 
-static bool is_projected(int epsg) { return epsg < 3800 || epsg == 3857 || epsg >= 21000; }
+static bool is_projected(int epsg) {
+  static const int codes[] = {3857, 4087, 5070, 5514, 6350, 6933, 8857};
+  bool found = epsg < 3800 || epsg >= 21000;
+  for (size_t i = 0; i < sizeof codes / sizeof *codes; i++)
+    found |= epsg == codes[i];
+  return found;
+}
 
 bool kk_grid_cover(const double across[2], const double upward[2], kk_grid *grid,
                    kk_status *status) {

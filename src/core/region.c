@@ -232,7 +232,7 @@ bool kk_region_wait(const kk_call *call, kk_region *region, kk_wait *wait) {
   const double started = kk_now(), deadline = started + wait->timeout;
   double next_look = started + longest_nap;
   // The counter is read after the bad news, so a peer's last post is never missed.
-  for (double now = started;; now = kk_now()) {
+  for (double now = started;;) {
     const bool looks = now >= next_look || now >= deadline;
     deaths known = {0};
     const bool died = looks && (int64_t)channel->count < wait->count &&
@@ -256,5 +256,6 @@ bool kk_region_wait(const kk_call *call, kk_region *region, kk_wait *wait) {
     if (looks)
       next_look = now + longest_nap;
     sleep_on(channel, count, fmin(deadline, next_look) - now);
+    now = kk_now();
   }
 }

@@ -139,7 +139,9 @@ static bool search_segments(const kk_call *call, kk_segments_job *job) {
   const int64_t count = job->starts.points.array.shape[0];
   int64_t undefined = INT64_MAX;
   job->undefined = &undefined;
-  return KK_ENGINE(call, nearest_segments, job) &&
+  const bool searched = KK_ENGINE(call, nearest_segments, job);
+  job->undefined = NULL;
+  return searched &&
          (undefined == INT64_MAX ||
           kk_fail(call->status, KK_INVALID,
                   "%s row %" PRId64 ": its ends are opposite each other, so no one arc joins them",

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-bool kk_fail(kk_status *status, kk_code code, const char *format, ...) {
+bool(kk_fail)(kk_status *status, kk_code code, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(status->message, sizeof status->message, format, arguments);

@@ -26,6 +26,10 @@ typedef struct {
 // Always returns false, so that callers can `return kk_fail(...)`.
 bool kk_fail(kk_status *status, kk_code code, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+#ifdef __clang_analyzer__
+// The analyzer does not look into a function with variable arguments.
+#define kk_fail(...) (kk_fail(__VA_ARGS__), false)
+#endif
 
 // A short text returned by value, for use as an argument of a message.
 typedef struct {

@@ -73,7 +73,7 @@ static inline kk_call kk_call_on(const kk_call *call, kk_space space) {
 static inline bool kk_view_check_writable(const kk_view *view, const char *what,
                                           kk_status *status) {
   return !view->buffer->read_only ||
-         kk_fail(status, KK_INVALID, "%s is read-only: its region was opened so", what);
+         kk_fail(status, KK_INVALID, "%s is read-only: its memory was opened or lent so", what);
 }
 
 #endif

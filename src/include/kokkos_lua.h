@@ -80,12 +80,13 @@ static inline void kokkos_lua_prepend_(lua_State *L, const char *field, const ch
 static inline int kokkos_lua_serve_(lua_State *L) {
   const kokkos_lua_request *request = (const kokkos_lua_request *)lua_touserdata(L, 1);
   if (lua_getfield(L, LUA_REGISTRYINDEX, "kokkos.host.1") == LUA_TNIL) {
+    if (lua_getglobal(L, "require") == LUA_TNIL)
+      return luaL_error(L, "kokkos needs Lua's package library: call luaL_openlibs first");
     if (request->prefix) {
       kokkos_lua_prepend_(L, "path", "%s/share/lua/5.4/?.lua;%s/share/lua/5.4/?/init.lua;",
                           request->prefix);
       kokkos_lua_prepend_(L, "cpath", "%s/lib/lua/5.4/?.so;", request->prefix);
     }
-    lua_getglobal(L, "require");
     lua_pushliteral(L, "kokkos");
     lua_call(L, 1, 0);
     if (lua_getfield(L, LUA_REGISTRYINDEX, "kokkos.host.1") == LUA_TNIL)
@@ -122,7 +123,7 @@ static inline const char *kokkos_lua_call_(lua_State *L, const char *action, con
   if (lua_checkstack(L, 3)) {
     lua_pushcfunction(L, kokkos_lua_serve_);
     lua_pushlightuserdata(L, &request);
-    if (index)
+    if (index && index <= lua_gettop(L) - 2)
       lua_pushvalue(L, index);
     else
       lua_pushnil(L);

@@ -21,7 +21,7 @@ const char *kk_csv_read_number(const kk_csv_rules *rules, const char *text, cons
   const bool marked = mark < end && *mark != separator && (*mark == '.' || *mark == ',');
   if ((!marked && mark == digits) || (marked && rules->decimal && *mark != rules->decimal))
     return NULL;
-  const char *stop = kk_read_numeral(text, end, marked ? *mark : '\0', value);
+  const char *stop = kk_read_numeral(text, end, (char)(marked ? *mark : 0), value);
   if (!stop || isinf(*value))
     return NULL;
   if (marked) {

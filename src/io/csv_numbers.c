@@ -13,12 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-
-  MOST_CHUNKS = 128,
-  MOST_TALLIES = 1 << 18,
-  NUMBERS_TO_ONE_SLIP = 9
-};
+enum { MOST_CHUNKS = 128, MOST_TALLIES = 1 << 18, NUMBERS_TO_ONE_SLIP = 9 };
 #ifndef KK_CSV_CHUNK_BYTES
 #define KK_CSV_CHUNK_BYTES (64 << 10)
 #endif
@@ -167,7 +162,7 @@ static bool read_chunks(const kk_call *call, table *in, int count, const char **
 // A few lines at a time, since those within quotes take room for a row each until the gaps close.
 static bool read_window(const kk_call *call, table *in, int64_t *offset) {
   const char *next = in->source->window;
-  kk_buffer buffer = {.data = (void *)next, .references = 1};
+  kk_buffer buffer = {.data = (void *)next, .references = 1, .label = ""};
   const kk_view bytes = {
       &buffer, 0, call->space, KK_UINT8, KK_LAYOUT_RIGHT, {1, {in->source->text.end - next}}, {1}};
   const int64_t most_lines = MOST_CELLS_AT_ONCE / in->source->text.width + 1;

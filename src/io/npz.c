@@ -56,7 +56,7 @@ static int64_t read_member(const kk_call *call, void *member, void *into, int64_
 bool kk_npz_read(const kk_call *call, kk_npz *archive, int64_t index, const char **name,
                  kk_view *view) {
   zip_stat_t about;
-  if (zip.stat_index(archive, (zip_uint64_t)index, 0, &about) != 0)
+  if (zip.stat_index(archive, (zip_uint64_t)index, ZIP_FL_ENC_RAW, &about) != 0)
     return kk_fail(call->status, KK_INVALID, "%s", zip.strerror(archive));
   zip_file_t *member = zip.fopen_index(archive, (zip_uint64_t)index, 0);
   const kk_npy_input input = {read_member, member, (int64_t)about.size};

@@ -12,6 +12,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct {
   const char *name, *plugin, *package;
@@ -82,14 +85,26 @@ static bool choose_shim(const kk_mpi_shim **shim, kk_status *status) {
   return (*shim = open_shim(&families[!kk_plugin_exists(families[0].plugin)], status)) != NULL;
 }
 
+// MPICH's launcher drops what it has not read when the job aborts, which would be the reason.
+static void await_reader(int file) {
+  struct stat about;
+  int unread = 0;
+  const int most_naps = fstat(file, &about) == 0 && S_ISFIFO(about.st_mode) ? 1000 : 0;
+  for (int naps = 0; naps < most_naps && ioctl(file, FIONREAD, &unread) == 0 && unread; naps++)
+    usleep(1000);
+}
+
 // MPI_Finalize waits for every rank, so one that has failed must end the job instead.
 static void end_job(int code, void *unused) {
   (void)unused;
   if (is_forked || kk_mpi.shim->is_finalized())
     return;
   fflush(NULL);
-  if (code != 0)
+  if (code != 0) {
+    await_reader(STDOUT_FILENO);
+    await_reader(STDERR_FILENO);
     kk_mpi.shim->abort(code);
+  }
   kk_status ignored;
   if (!kk_mpi_enter(&ignored))
     return;

@@ -92,7 +92,7 @@ kk_cl_kernel *kk_cl_kernel_find(cl_program program, const char *name, const char
     kk_fail(status, KK_NO_MEMORY, "out of memory");
     return NULL;
   }
-  memcpy(kernel->name, name, strlen(name));
+  memcpy(kernel->name, name, strlen(name) + 1);
   kernel->device = kk_cl_current.device;
   kk_cl_current.holders++;
   if (kk_signature_parse(signature, true, &kernel->signature, status) &&

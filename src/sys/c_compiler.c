@@ -19,7 +19,8 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
-#define NATIVE "-march=native", "-mtune=generic"
+// Here a kernel needs nothing of libgcc, and searching that and libc takes a tenth of the time.
+#define NATIVE "-march=native", "-mtune=generic", "-nodefaultlibs"
 #else
 #define NATIVE "-mcpu=native"
 #endif

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,12 +36,16 @@ bool kk_library_open(const char *file, const kk_symbol *symbols, kk_status *stat
   return true;
 }
 
-// Threads that race here store the same addresses.
 bool kk_library_require(kk_library *library, const char *file, const kk_symbol *symbols,
                         kk_status *status) {
-  if (!library->open && kk_library_open(file, symbols, status))
-    library->open = true;
-  return library->open;
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  if (library->open)
+    return true;
+  pthread_mutex_lock(&lock);
+  const bool open = library->open || kk_library_open(file, symbols, status);
+  library->open = open;
+  pthread_mutex_unlock(&lock);
+  return open;
 }
 
 static bool advise(kk_status *status, const char *advice, const char *more) {

@@ -65,9 +65,12 @@ kk_bytes kk_nvrtc_compile(const kk_nvrtc_job *job, char **log, kk_status *status
 static kk_bytes compile(const kk_compilation *job, kk_status *status) {
   char architecture[32], *log = NULL;
   snprintf(architecture, sizeof architecture, "-arch=sm_%d", job->architecture);
-  const char *const options[] = {architecture, job->fused ? "--fmad=true" : "--fmad=false", "-w"};
-  const kk_bytes binary = kk_nvrtc_compile(
-      &(kk_nvrtc_job){job->source, options, sizeof options / sizeof *options}, &log, status);
+  const char *const options[] = {architecture, job->fused ? "--fmad=true" : "--fmad=false", "-w",
+                                 "--minimal"};
+  // From CUDA 12.4, the last leaves out headers that take a tenth of the time.
+  const int count = (int)(sizeof options / sizeof *options) - (job->cuda_version < 12040);
+  const kk_bytes binary =
+      kk_nvrtc_compile(&(kk_nvrtc_job){job->source, options, count}, &log, status);
   free(log);
   return binary;
 }

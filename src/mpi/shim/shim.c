@@ -89,8 +89,8 @@ static int broadcast(void *data, int bytes, int root) {
 static kk_mpi_join current_join;
 static const void *current_context;
 
-static void apply_join(void *in, void *result, int *count,
-                       MPI_Datatype *type) { // NOLINT(readability-non-const-parameter)
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
+static void apply_join(void *in, void *result, int *count, MPI_Datatype *type) {
   (void)type;
   current_join(current_context, in, result, *count);
 }
