@@ -4,7 +4,8 @@
 //   for_spans           body(span) over all of 0..count
 //   for_spans_on_stream the same, on the call's stream if it has one
 //   reduce_spans<T>     body(span, partial); T{} is the identity; T::join merges, in a fixed order
-//   for_each            body(i), for items whose cost varies; `grain` items make one CPU task
+//   for_each            body(i), for items whose cost varies; `grain` items make one CPU task.
+//                       for_each<n> caps a GPU's registers so that n warps fit a multiprocessor
 //   Stop, finish        a long kernel polls Stop; finish waits for it, and throws if it was stopped
 //                       Call finish before the next launch, which may block while it loads its code
 //   read_back           one value from the space's memory

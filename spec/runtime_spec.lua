@@ -181,7 +181,7 @@ describe("the environment", function()
     end
   end)
 
-  it("can cap the vector instructions, and the kernels stay right", function()
+  it("can cap the vector instructions, and the kernels stay right #unsanitized", function()
     for _, simd in ipairs { "baseline", "avx2" } do
       local result = shell.run {
         support.root .. "/scripts/test",

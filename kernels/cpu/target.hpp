@@ -57,7 +57,7 @@ void for_spans_on_stream(const Call &call, const char *label, int64_t count, con
   for_spans(call, label, count, body);
 }
 
-template <class Body>
+template <int = 0, class Body>
 void for_each(const Call &call, const char *label, int64_t count, int64_t grain, const Body &body) {
   const auto over_span = [body](Span span) {
     for (int64_t i = span.begin; i < span.end; i++)

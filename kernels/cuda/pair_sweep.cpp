@@ -13,7 +13,7 @@ template <class T> struct Arithmetic;
 template <> struct Arithmetic<float> {
   using Scalar = float;
   using Value = float;
-  static constexpr int samples_per_division = 1;
+  static constexpr int samples_per_division = 2;
 
 #define KK_APPROXIMATE(name, instruction)                                                          \
   static KK_KERNEL float name(float x) {                                                           \

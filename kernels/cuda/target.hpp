@@ -119,10 +119,11 @@ void for_teams(const char *label, int64_t teams, const Body &body) {
   check(cudaGetLastError());
 }
 
-template <class Body>
+template <int warps = 16, class Body>
 void for_each(const Call &, const char *label, int64_t count, int64_t, const Body &body) {
-  constexpr int size = 128;
-  for_teams<size, 4>(label, divide_up(count, size), detail::ItemKernel<Body>{body, count});
+  constexpr int size = warps > 16 ? 64 : 128;
+  for_teams<size, 32 * warps / size>(label, divide_up(count, size),
+                                     detail::ItemKernel<Body>{body, count});
 }
 
 template <class Body>

@@ -202,8 +202,10 @@ void search(const Call &call, const char *label, const Tree<Geometry> &tree,
             const Queries<Geometry> &queries, int64_t first, int64_t count, int64_t grain,
             const Task &task) {
   const Call part = kk_call_for_part(&call, first, count, queries.table.rows);
-  for_each(part, label, divide_up(count, packet_size), divide_up(grain, packet_size),
-           SearchKernel<Geometry, Task>{tree, queries, first, count, task, Stop(call)});
+  // The walk waits on memory, so more warps help, unless a long list would leave the registers.
+  constexpr int warps = sizeof(typename Task::Collector) <= 32 ? 32 : 16;
+  for_each<warps>(part, label, divide_up(count, packet_size), divide_up(grain, packet_size),
+                  SearchKernel<Geometry, Task>{tree, queries, first, count, task, Stop(call)});
   finish(part);
 }
 

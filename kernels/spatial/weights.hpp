@@ -132,7 +132,9 @@ KK_KERNEL void sweep(const Weighting &weighting, const Sample<typename A::Scalar
   constexpr bool divides = M::kind == Power::two && M::form != Form::sphere;
   constexpr int group = divides ? A::samples_per_division : 1;
   // A GPU pays for a loop's counting out of the same instruction slots as for its arithmetic.
-  constexpr int stride = on_gpu && M::form != Form::sphere && M::kind != Power::any ? 8 : group;
+  constexpr int unrolled = divides ? 64 / sizeof(typename A::Scalar) : 8;
+  constexpr int stride =
+      on_gpu && M::form != Form::sphere && M::kind != Power::any ? unrolled : group;
   const Weigher<A, M> weigher(weighting);
   const auto *const end = samples + count;
   KK_NO_UNROLL

@@ -95,14 +95,20 @@ void kk_share_owner(lua_State *L, int parent) {
   kk_set_owner(L, -2);
 }
 
-static void check_still_open(const kk_frame *frame) {
+// Gives whether a result is waiting to be made.
+static bool check_still_open(const kk_frame *frame) {
+  bool has_result = false;
   for (int index = lua_gettop(frame->L); index > 0; index--) {
+    if (lua_type(frame->L, index) != LUA_TUSERDATA)
+      continue;
     const handle *found = to_handle(frame->L, index);
-    if (found && !found->pending)
-      check_handle(frame, index, "an argument");
-    else if (!found)
+    if (!found)
       kk_check_not_closed(frame, index);
+    else if (!found->pending && !is_open(found))
+      check_handle(frame, index, "an argument");
+    has_result |= found && found->pending;
   }
+  return has_result;
 }
 
 static void open_results(const kk_frame *frame) {
@@ -140,8 +146,9 @@ static void record_time(const kk_frame *frame, double started) {
 bool kk_run(kk_frame *frame, kk_operation operation, void *arguments) {
   kk_collect_if_due(frame->L, frame->state);
   const double started = kk_profiling() && operation != has_room ? kk_now() : 0;
+  bool has_result = false;
   for (bool collected = false;; collected = true) {
-    check_still_open(frame);
+    has_result = check_still_open(frame);
     kk_progress_begin();
     const bool succeeded = operation(&frame->call, arguments);
     kk_progress_end();
@@ -154,7 +161,8 @@ bool kk_run(kk_frame *frame, kk_operation operation, void *arguments) {
       kk_raise_status(frame);
     kk_collect(frame->L, frame->state);
   }
-  open_results(frame);
+  if (has_result)
+    open_results(frame);
   frame->state->has_used_gpu |= frame->call.space == KK_CUDA;
   if (started > 0)
     record_time(frame, started);

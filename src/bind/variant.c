@@ -61,7 +61,11 @@ static int add_to_dump(lua_State *L, const void *bytes, size_t size, void *conte
   if (!into->begun)
     luaL_buffinit(L, &into->buffer);
   into->begun = true;
-  luaL_addlstring(&into->buffer, bytes, size);
+  // Most pieces are one byte.
+  if (size == 1)
+    luaL_addchar(&into->buffer, *(const char *)bytes);
+  else
+    luaL_addlstring(&into->buffer, bytes, size);
   return 0;
 }
 
