@@ -72,6 +72,33 @@ support.on_each_space("kk.shepard", function(space, there)
       )
     end
 
+    it(
+      ("agrees with long double in %s within regions, up to and past the widest patch #vectors"):format(dtype),
+      function()
+        for _, region in ipairs {
+          { 52, 5, 1e-5, 1e-5 },
+          { -16, 0, 31.99, 0.01 },
+          { 0, -180, 0.01, 31.99 },
+          { 80, 30, 10, 22 },
+          { -8, 164, 16, 16 },
+          { -5, 175, 10, 10 },
+          { -20, -20, 40, 40 },
+        } do
+          local function place(north, east)
+            return { region[1] + north * region[3], region[2] + east * region[4] }
+          end
+          local function anywhere()
+            return place(math.random(), math.random())
+          end
+          local samples, queries = list(41, anywhere), list(9, anywhere)
+          samples[1], queries[1], queries[2] = place(0, 0), place(1, 1), samples[2]
+          for _, power in ipairs { 1, 2, 2.5, 3, 8 } do
+            compare(dtype, samples, random_values(41), queries, { power = power, metric = "latlon" })
+          end
+        end
+      end
+    )
+
     it(("keeps its accuracy in %s over many samples, and many queries #vectors"):format(dtype), function()
       compare(dtype, points.uniform(100003, 2), random_values(100003), points.uniform(3, 2), { power = 1 })
       compare(dtype, points.uniform(1031, 2), random_values(1031), points.uniform(40001, 2), {}, 1000)

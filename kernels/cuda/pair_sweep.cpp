@@ -55,8 +55,7 @@ template <> struct Arithmetic<double> : DoubleArithmetic<> {
 constexpr int team_size = 128;
 
 template <class T, class M> struct SweepKernel {
-  static constexpr bool light = M::form != Form::sphere && M::kind != Power::any;
-  static constexpr int ways = (light ? 32 : 16) / sizeof(T);
+  static constexpr int ways = (M::light ? 32 : 16) / sizeof(T);
   static constexpr int tile_size = team_size * ways;
 
   PairSweep<T> work;

@@ -49,7 +49,11 @@ Plan plan_for(const kk_shepard_job &job, bool single) {
             std::exp2(trusted_bits)};
   if (job.within.metric == KK_LATLON) {
     const double degrees = greater(1e-6, lesser(180.0, 4 * quarter_extent));
-    plan.weighting = {Form::sphere, kind, power, scale_to(degrees * M_PI / 360, largest)};
+    const bool is_patch = degrees <= patch_degrees &&
+                          lesser(points.low[LONGITUDE], queries.low[LONGITUDE]) >= -180 &&
+                          greater(points.high[LONGITUDE], queries.high[LONGITUDE]) <= 180;
+    plan.weighting = {is_patch ? Form::patch : Form::sphere, kind, power,
+                      scale_to(degrees * M_PI / 360, largest)};
   } else if (job.points.array.shape[1] == 3) {
     plan.weighting.form = Form::volume;
   }

@@ -17,6 +17,9 @@ template <class V> struct Place { V coordinate[3]; };
 // On the sphere a place holds these. Longitudes run from -180 to 180.
 enum { LATITUDE, LONGITUDE, COS_LATITUDE };
 
+// A patch's height and width add up to no more than this, and it does not cross longitude 180.
+constexpr double patch_degrees = 32;
+
 template <class V = double> struct DoubleArithmetic {
   using Scalar = double;
   using Value = V;
@@ -95,6 +98,30 @@ template <class A> struct Trigonometry {
         half_angle_of(haversine(far ? a.coordinate[LATITUDE] + b.coordinate[LATITUDE] : north,
                                 far ? 180 - east : east, cosines));
     return far ? T(M_PI_2) - angle : angle;
+  }
+
+  // The square of half_angle, for places within a patch, with no root and a third of the terms. The
+  // fits are of the squares of those two functions, over the patch's range.
+  static KK_KERNEL V squared_half_angle_in_patch(const Place<V> &a, const Place<V> &b) {
+    const V h = small_haversine(a.coordinate[LATITUDE] - b.coordinate[LATITUDE]) +
+                small_haversine(a.coordinate[LONGITUDE] - b.coordinate[LONGITUDE]) *
+                    (a.coordinate[COS_LATITUDE] * b.coordinate[COS_LATITUDE]);
+    if constexpr (single)
+      return h * polynomial(h, 0.9999999761919893, 0.33334334280036976, 0.17712548084449922,
+                            0.12768662883544832);
+    else
+      return h * polynomial(h, 0.9999999999999986, 0.33333333333581155, 0.17777777709455742,
+                            0.11428578586491082, 0.08126617107642954, 0.0616696962442668,
+                            0.04717035681532351, 0.051663638492663755);
+  }
+
+  static KK_KERNEL V small_haversine(V degrees) {
+    const V x = degrees * T(M_PI / 360), u = x * x;
+    if constexpr (single)
+      return u * polynomial(u, 0.9999999531978406, -0.3333225282667133, 0.04407454573019588);
+    else
+      return u * polynomial(u, 1.0, -0.3333333333333238, 0.04444444444302452, -0.003174603096899293,
+                            0.0001410915520246602, -4.253629785337264e-06);
   }
 };
 

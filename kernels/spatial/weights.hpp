@@ -17,7 +17,7 @@ template <class T> struct alignas(16) Sample {
 
 template <class V> struct Sums { V weighted, weights; };
 
-enum class Form { plane, volume, sphere };
+enum class Form { plane, volume, patch, sphere };
 enum class Power { any, one, two, three };
 
 // Sums leave the working precision after this many samples, so that float32 does not drift.
@@ -33,6 +33,7 @@ struct Weighting {
 template <Form form_, Power kind_> struct Method {
   static constexpr Form form = form_;
   static constexpr Power kind = kind_;
+  static constexpr bool light = form < Form::patch && kind != Power::any;
 };
 
 template <Form form, class Visitor> void visit_power(Power kind, const Visitor &visitor) {
@@ -51,6 +52,8 @@ template <class Visitor> void visit_method(const Weighting &weighting, const Vis
     visit_power<Form::plane>(weighting.kind, visitor);
   else if (weighting.form == Form::volume)
     visit_power<Form::volume>(weighting.kind, visitor);
+  else if (weighting.form == Form::patch)
+    visit_power<Form::patch>(weighting.kind, visitor);
   else
     visit_power<Form::sphere>(weighting.kind, visitor);
 }
@@ -90,9 +93,12 @@ public:
 
 private:
   KK_KERNEL V squared_distance(const Sample<T> &sample, const Place<V> &query) const {
-    if constexpr (M::form == Form::sphere) {
+    if constexpr (M::form >= Form::patch) {
       const Place<V> place = {{A::spread(sample.coordinate[0]), A::spread(sample.coordinate[1]),
                                A::spread(sample.coordinate[2])}};
+      if constexpr (M::form == Form::patch)
+        return Trigonometry<A>::squared_half_angle_in_patch(place, query) *
+               (angle_scale_ * angle_scale_);
       const V angle = Trigonometry<A>::half_angle(place, query) * angle_scale_;
       return angle * angle;
     } else {
@@ -133,8 +139,7 @@ KK_KERNEL void sweep(const Weighting &weighting, const Sample<typename A::Scalar
   constexpr int group = divides ? A::samples_per_division : 1;
   // A GPU pays for a loop's counting out of the same instruction slots as for its arithmetic.
   constexpr int unrolled = divides ? 64 / sizeof(typename A::Scalar) : 8;
-  constexpr int stride =
-      on_gpu && M::form != Form::sphere && M::kind != Power::any ? unrolled : group;
+  constexpr int stride = on_gpu && M::light ? unrolled : group;
   const Weigher<A, M> weigher(weighting);
   const auto *const end = samples + count;
   KK_NO_UNROLL
