@@ -13,7 +13,7 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-fno-plt>")
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow>")
 add_compile_definitions(_GNU_SOURCE)
 
 find_package(Lua 5.4 EXACT REQUIRED)
@@ -59,6 +59,7 @@ file(GLOB module_sources CONFIGURE_DEPENDS src/bind/*.c src/core/*.c src/io/*.c 
      src/opencl/*.c src/sys/*.c)
 add_library(core MODULE ${module_sources})
 set_target_properties(core PROPERTIES C_VISIBILITY_PRESET hidden)
+target_compile_options(core PRIVATE -fno-plt) # a small launch is mostly calls into Lua
 target_link_libraries(core PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
 target_include_directories(core SYSTEM PRIVATE ${header_folders})
 target_compile_definitions(core PRIVATE KK_CUDA_MAJOR="${cuda_major}" ${sonames})

@@ -252,6 +252,45 @@ support.everywhere("kk.parallel_reduce", function(_, there)
     end
   end)
 
+  it("writes just what it should of outputs too large for the caches", function()
+    local n = (1 << 24) + 77
+    local whole = kk.view("int64", n + 5, there):fill(-1)
+    local v = whole:subview { 4, n + 3 }
+    kk.parallel_for(n, function(i)
+      v[i] = i
+    end)
+    assert.same({ n * (n + 1) // 2 - 5, -1, 1, n, -1 }, { whole:sum(), whole[3], v[1], v[n], whole[n + 4] })
+    assert.equal(
+      n,
+      kk.eq(
+        kk.map(function(x)
+          return 2 * x
+        end, v),
+        v + v
+      ):sum()
+    )
+    kk.parallel_for(n, function(i)
+      if i % 2 == 0 then
+        v[i] = 0
+      end
+    end)
+    kk.parallel_for(n, function(i)
+      v[i] = v[i] + 1
+    end)
+    assert.equal(((n + 1) // 2) ^ 2 + n, v:sum())
+
+    local side = 5801
+    local grid = kk.view("float32", { side, side }, there):fill(1)
+    kk.parallel_for({ { 2, side - 1 }, { 2, side - 1 } }, function(i, j)
+      grid[i][j] = j
+    end)
+    local expected = kk.view("float32", { side, side }, there):fill(1)
+    kk.parallel_for({ { 2, side - 1 }, { 2, side - 1 } }, function(j, i)
+      expected[i][j] = j
+    end)
+    assert.equal(side * side, kk.eq(grid, expected):sum())
+  end)
+
   it("covers a range longer than 2^32 #large", function()
     local n = (1 << 32) + 5
     local count, last = kk.parallel_reduce(n, function(i)

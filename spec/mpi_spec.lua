@@ -53,6 +53,9 @@ describe("kk.mpi without a launcher", function()
 
   it("shares a machine's GPUs out among its ranks #unsanitized", function()
     local code = "print(select(2, kk.cuda.available()))"
+    if shell.lua(code):find "no CUDA engine" then
+      return pending "this build has no CUDA engine"
+    end
     local function with_rank(rank)
       return shell.lua(code, shell.with_mock_driver { OMPI_COMM_WORLD_LOCAL_RANK = rank })
     end

@@ -20,7 +20,7 @@ typedef struct {
   int64_t first[KK_MAX_RANGE_RANK];
   kk_variant *variant;
   int captures; // the stack index of the first
-  bool aliased;
+  kk_form form;
   kk_view *result;
   kk_launch launch;
 } kernel_call;
@@ -113,6 +113,12 @@ static const kk_view *captured_view(const kernel_call *call, int i) {
   return is_view ? kk_check_view(&call->frame, call->captures + i, "a captured value") : NULL;
 }
 
+static bool outgrows_caches(const kernel_call *call) {
+  const kk_shape *counts = &call->launch.counts;
+  return counts->extent[counts->rank - 1] >= 1024 && kk_shape_size(counts) >= 1 << 24 &&
+         kk_memory_of(call->frame.call.space) == KK_HOST_MEMORY;
+}
+
 // Work runs where its views are. `space` picks between serial and openmp, or places a kernel with
 // none.
 static void find_variant(kernel_call *call) {
@@ -121,7 +127,7 @@ static void find_variant(kernel_call *call) {
   kk_space space = asked;
   call->variant = kk_push_captures(frame, &call->request);
   call->captures = lua_gettop(frame->L) - call->variant->capture_count + 1;
-  call->aliased = false;
+  bool aliased = false;
   for (int i = 0; i < call->variant->capture_count; i++) {
     const kk_view *view = captured_view(call, i);
     if (!view)
@@ -137,18 +143,19 @@ static void find_variant(kernel_call *call) {
       space = space == KK_SPACE_COUNT ? view->space : kk_joint_space(space, view->space);
     for (int j = 0; call->variant->captures[i].written && j < call->variant->capture_count; j++) {
       const kk_view *other = j == i ? NULL : captured_view(call, j);
-      call->aliased |= other && kk_views_may_overlap(view, other);
+      aliased |= other && kk_views_may_overlap(view, other);
     }
   }
   frame->call.space = space == KK_SPACE_COUNT ? kk_start_default_space(frame) : space;
+  call->form = aliased ? KK_ALIASED : outgrows_caches(call) ? KK_STREAMING : KK_PLAIN;
 }
 
 static void load_code(kernel_call *call) {
   kk_frame *frame = &call->frame;
   const kk_memory memory = kk_memory_of(frame->call.space);
-  kk_code_handles *code = &call->variant->code[memory][call->aliased];
+  kk_code_handles *code = &call->variant->code[memory][call->form];
   if (!code->kernel) {
-    kk_push_source(frame, call->variant, memory, call->aliased);
+    kk_push_source(frame, call->variant, memory, call->form);
     kk_check(frame, kk_compiled_load(&frame->call, lua_tostring(frame->L, -1),
                                      call->request.fastmath, code));
   }
@@ -299,7 +306,7 @@ static int source(lua_State *L) {
   lua_settop(L, OPTIONS);
   read_request(&call, reduces ? KK_REDUCE : KK_FOR);
   find_variant(&call);
-  kk_push_source(&call.frame, call.variant, kk_memory_of(call.frame.call.space), call.aliased);
+  kk_push_source(&call.frame, call.variant, kk_memory_of(call.frame.call.space), call.form);
   return 1;
 }
 

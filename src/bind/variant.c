@@ -292,14 +292,14 @@ static void push_translation(lua_State *L, lua_Integer id) {
 }
 
 void kk_push_source(const kk_frame *frame, const kk_variant *variant, kk_memory memory,
-                    bool aliased) {
+                    kk_form form) {
   lua_State *L = frame->L;
   kk_push_compiler_function(L, "source");
   push_translation(L, variant->id);
   lua_pushstring(L, memory == KK_CUDA_MEMORY     ? "cuda"
                     : memory == KK_OPENCL_MEMORY ? "opencl"
                                                  : "cpu");
-  lua_pushboolean(L, aliased);
+  lua_pushstring(L, (const char *const[]){"plain", "aliased", "streaming"}[form]);
   lua_call(L, 3, 1);
 }
 

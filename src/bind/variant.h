@@ -43,12 +43,15 @@ typedef struct {
   bool contiguous, written;
 } kk_capture;
 
+// As kokkos.jit.Form.
+typedef enum { KK_PLAIN, KK_ALIASED, KK_STREAMING, KK_FORM_COUNT } kk_form;
+
 typedef struct {
   lua_Integer id;
   bool heavy;
   int result_count;
   kk_expectation results[KK_MAX_RESULTS];
-  kk_code_handles code[KK_MEMORY_COUNT][2]; // by whether views are aliased; built on first use
+  kk_code_handles code[KK_MEMORY_COUNT][KK_FORM_COUNT]; // each built on first use
   int capture_count;
   kk_capture captures[];
 } kk_variant;
@@ -58,7 +61,7 @@ kk_variant *kk_push_captures(kk_frame *frame, const kk_request *request);
 
 // Pushes the source code.
 void kk_push_source(const kk_frame *frame, const kk_variant *variant, kk_memory memory,
-                    bool aliased);
+                    kk_form form);
 
 // A function of lua/kokkos/jit/init.lua, and a request as it takes one.
 void kk_push_compiler_function(lua_State *L, const char *name);

@@ -17,6 +17,7 @@ local values = require "kokkos.jit.values"
 ---@field rank integer?
 ---@field contiguous boolean? Along its last dimension.
 ---@field written boolean?
+---@field irregular boolean? It is read, or indexed by something other than the range.
 
 ---@class kokkos.jit.Captures
 ---@field list kokkos.jit.Capture[]

@@ -5,6 +5,11 @@
 local prelude = require "kokkos.jit.prelude"
 local views = require "kokkos.jit.views"
 
+---@alias kokkos.jit.Form
+---| "plain"
+---| "aliased" A view that is written may share memory with another.
+---| "streaming" The range is too large for a CPU's caches.
+
 ---@class kokkos.jit.Target
 ---@field heading? fun(translation: kokkos.jit.Translation, parameters: { type: string, name: string }[]): string
 ---@field prelude string
@@ -17,6 +22,7 @@ local views = require "kokkos.jit.views"
 ---@field reduces boolean
 ---@field heavy boolean
 ---@field independent boolean No iteration touches memory that another does, a local list's included.
+---@field output? { name: string, offset: string } A pointer that each iteration only stores through, at that offset.
 ---@field indices string "index1, index2"
 ---@field proof fun(low: (fun(d: integer): string), high: (fun(d: integer): string)): string
 
@@ -129,6 +135,36 @@ local function define_total(translation)
   )
 end
 
+-- How far through the range an iteration is.
+---@param rank integer
+---@return string
+local function place_in_range(rank)
+  local place = "0"
+  for d = 1, rank do
+    place = ("(%s) * count%d + (index%d - first%d)"):format(place, d, d, d)
+  end
+  return place
+end
+
+-- Memory that the proven form overwrites in order, without reading it or missing an element.
+---@param translation kokkos.jit.Translation
+---@return { name: string, offset: string }?
+local function find_output(translation)
+  local rank, kind = translation.request.rank, translation.request.kind
+  if kind ~= "for" then
+    return kind ~= "reduce" and { name = "out", offset = place_in_range(rank) } or nil
+  end
+  local branches = table.concat(translation.statements):gsub("if %(KK_UNLIKELY%(!proven ", ""):find "if %("
+  for _, capture in ipairs(branches and {} or translation.captures) do
+    if capture.written and capture.contiguous and capture.rank == rank and not capture.irregular then
+      local name = "a" .. capture.number
+      local rows = series(rank - 1, "(index# - 1) * " .. name .. "_stride# + ", "")
+      return { name = name, offset = ("%sindex%d - 1"):format(rows, rank) }
+    end
+  end
+  return nil
+end
+
 ---@param translation kokkos.jit.Translation
 ---@return string
 local function define_iteration(translation)
@@ -143,10 +179,6 @@ local function define_iteration(translation)
     lines[#lines + 1] = ("int t%s; i64 i%s; double f%s;"):format(declared, declared, declared)
   end
   table.move(translation.statements, 1, #translation.statements, #lines + 1, lines)
-  local place = "0"
-  for d = 1, rank do
-    place = ("(%s) * count%d + (index%d - first%d)"):format(place, d, d, d)
-  end
   local use = kind == "reduce" and "KK_LOCATE(item, place) kk_join(total, item);"
     or kind == "for" and ""
     or "out[place] = item.value1;"
@@ -161,14 +193,15 @@ KK_FUNCTION void kk_iterate(KK_PARAMETERS, const int proven, %s, kk_total *total
   kk_body(KK_ARGUMENTS, proven, %s, &item);
   %s
 }
-]]):format(series(rank, "i64 index#", ", "), place, series(rank, "index#", ", "), use)
+]]):format(series(rank, "i64 index#", ", "), place_in_range(rank), series(rank, "index#", ", "), use)
 end
 
 ---@param translation kokkos.jit.Translation
 ---@param target kokkos.jit.Target
----@param aliased boolean Whether a view that is written may share memory with another.
+---@param form kokkos.jit.Form
 ---@return string
-return function(translation, target, aliased)
+return function(translation, target, form)
+  local aliased = form == "aliased"
   local parameters, declarations, names = list_parameters(translation, aliased), {}, {}
   for i, parameter in ipairs(parameters) do
     declarations[i], names[i] = parameter.type .. " " .. parameter.name, parameter.name
@@ -198,6 +231,7 @@ return function(translation, target, aliased)
     reduces = translation.request.kind == "reduce",
     heavy = translation.heavy,
     independent = independent,
+    output = form == "streaming" and find_output(translation) or nil,
     indices = series(translation.request.rank, "index#", ", "),
     proof = function(low, high)
       local conditions = { "1" }

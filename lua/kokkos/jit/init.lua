@@ -33,10 +33,10 @@ end
 
 ---@param translation kokkos.jit.Translation
 ---@param target "cpu"|"cuda"|"opencl"
----@param aliased boolean
+---@param form kokkos.jit.Form
 ---@return string
-function compiler.source(translation, target, aliased)
-  return emit(translation, require("kokkos.jit.target_" .. target), aliased)
+function compiler.source(translation, target, form)
+  return emit(translation, require("kokkos.jit.target_" .. target), form)
 end
 
 -- The message for a failure that a running kernel recorded.

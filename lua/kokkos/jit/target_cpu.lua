@@ -69,6 +69,39 @@ local PROVEN_LOOP = [[
         kk_iterate(KK_ARGUMENTS, 1, $indices, &total);
       continue;]]
 
+-- An ordinary store first reads its cache line. A large output is spared that: it is made four lines
+-- at a time, which go straight to memory. The ends of the row take the checked loop.
+local STREAMING_LOOP = [[
+      __typeof__(*$output) *const home = $output;
+      enum { STRIP = 256 / sizeof *home };
+      for (i64 index$last = next; next <= high && (u64)(home + $offset) % 64; index$last = ++next)
+        kk_iterate(KK_ARGUMENTS, 1, $indices, &total);
+      for (; next + STRIP - 1 <= high; next += STRIP) {
+        const i64 index$last = next, offset = $offset;
+        __typeof__(*home) strip[STRIP] __attribute__((aligned(64))), *const $output = strip - offset;
+        $independent
+        for (int way = 0; way < STRIP; way++) {
+          const i64 index$last = next + way;
+          kk_iterate(KK_ARGUMENTS, 1, $indices, &total);
+        }
+        kk_stream(home + offset, strip);
+      }
+      kk_end_stream();]]
+
+local STREAMING = [[
+#ifdef __AVX__
+typedef double kk_lanes __attribute__((vector_size(32)));
+KK_FUNCTION void kk_stream(void *to, const void *from) {
+  for (int i = 0; i < 8; i++)
+    __asm__ volatile("vmovntpd %1, %0" : "=m"(((kk_lanes *)to)[i]) : "x"(((const kk_lanes *)from)[i]));
+}
+#define kk_end_stream() __asm__ volatile("sfence" ::: "memory")
+#else
+#define kk_stream(to, from) __builtin_memcpy(to, from, 256)
+#define kk_end_stream()
+#endif
+]]
+
 local PROVEN_REDUCTION = [[
       for (; next + 15 <= high; next += 16) {
         $independent
@@ -104,17 +137,23 @@ return {
         return d == parts.rank and name or "index" .. d
       end
     end
-    local proven = parts.reduces and not parts.heavy and PROVEN_REDUCTION or PROVEN_LOOP
-    return (
-      ENTRIES:gsub("$proven", proven):gsub("$(%l+)", {
-        unpack = table.concat(unpack, "\n"),
-        outer = table.concat(outer, "\n"),
-        last = parts.rank,
-        indices = parts.indices,
-        proof = parts.proof(end_of_row "low", end_of_row "high"),
-        reduces = parts.reduces and 1 or 0,
-        independent = parts.independent and not parts.heavy and '_Pragma("GCC ivdep")' or "",
-      })
-    )
+    local output = not parts.heavy and parts.output or nil
+    local proven = parts.reduces and not parts.heavy and PROVEN_REDUCTION
+      or output and STREAMING_LOOP
+      or PROVEN_LOOP
+    return (output and STREAMING or "")
+      .. (
+        ENTRIES:gsub("$(proven)", { proven = proven }):gsub("$(%l+)", {
+          unpack = table.concat(unpack, "\n"),
+          outer = table.concat(outer, "\n"),
+          last = parts.rank,
+          output = output and output.name,
+          offset = output and output.offset,
+          indices = parts.indices,
+          proof = parts.proof(end_of_row "low", end_of_row "high"),
+          reduces = parts.reduces and 1 or 0,
+          independent = parts.independent and not parts.heavy and '_Pragma("GCC ivdep")' or "",
+        })
+      )
   end,
 }

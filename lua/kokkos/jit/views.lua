@@ -69,6 +69,7 @@ function views.select(b, view, index, trusted)
     check_bounds(b, view, index)
   end
   local capture, depth = view.capture, view.depth + 1
+  capture.irregular = capture.irregular or index.dimension ~= depth or index.offset ~= 0
   local stride = depth == capture.rank and capture.contiguous and "1"
     or ("a%d_stride%d"):format(capture.number, depth)
   local code = ("(%s + (%s - 1) * %s)"):format(view.code, index.code, stride)
@@ -101,6 +102,7 @@ end
 ---@param element kokkos.jit.Value
 ---@return string
 function views.place(element)
+  element.capture.irregular = true
   return ("a%d[%s]"):format(element.capture.number, element.code)
 end
 
@@ -150,7 +152,7 @@ end
 ---@param value kokkos.jit.Value
 function views.store(b, element, value)
   element.capture.written = true
-  b:emit("%s = %s;", views.place(element), views.narrow(b, element, value))
+  b:emit("a%d[%s] = %s;", element.capture.number, element.code, views.narrow(b, element, value))
 end
 
 ---@param b kokkos.jit.Builder
