@@ -69,6 +69,23 @@ describe("kk.read_csv", function()
     end
   end)
 
+  it("reads numerals of every length as Lua does", function()
+    math.randomseed(3)
+    local function digits(count)
+      return table.concat(support.list(count, function()
+        return math.random(0, 9)
+      end))
+    end
+    local cells = support.list(5000, function()
+      local sign, exponent = ("-"):rep(math.random(0, 1)), ({ "e2", "E-3" })[math.random(9)] or ""
+      local whole = math.random(9) .. digits(math.random(0, 9))
+      return sign .. (math.random(5) > 1 and whole or "0") .. "." .. digits(math.random(0, 26)) .. exponent
+    end)
+    for i, number in ipairs(read("x\n" .. table.concat(cells, "\n"), { decimal = "." }).x) do
+      assert.equal(("%a"):format(tonumber(cells[i])), ("%a"):format(number))
+    end
+  end)
+
   it("reads rows that span its windows", function()
     local long = ("line\n"):rep(4000000)
     local columns = kk.read_csv(shell.temporary_file(('n,text\n1,a\n2,"%s"\n3,"%s"\n4,b'):format(long, long)))

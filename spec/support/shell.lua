@@ -27,7 +27,8 @@ end
 -- `command` lists the words. Its fields are `input`, and `env`, in which false unsets a variable.
 -- Gives a process with `pid`, `read()` for a line, `kill()`, and `finish()` for the result.
 function shell.start(command)
-  local words = { [[timeout -s KILL 120 sh -c 'echo $$; exec env "$@"' sh]] }
+  -- A child that inherited compute-sanitizer's hook would wait for the tool for ever.
+  local words = { [[timeout -s KILL 120 sh -c 'echo $$; exec env -u CUDA_INJECTION64_PATH "$@"' sh]] }
   for name, value in pairs(command.env or {}) do
     table.insert(
       words,

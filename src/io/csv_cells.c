@@ -2,7 +2,9 @@
 
 #include "io/numerals.h"
 
+#include <endian.h>
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 
 enum { LONGEST_CELL = 1100 };
@@ -15,18 +17,63 @@ static const char *skip_digits(const char *text, const char *end) {
   return text;
 }
 
+typedef struct {
+  int count; // at most 8
+  uint64_t value;
+} digit_run;
+
+// Eight bytes at once, since a loop's end would be mispredicted in most cells.
+static inline digit_run read_digits(const char *text) {
+  uint64_t word = 0;
+  memcpy(&word, text, 8);
+  word = le64toh(word) ^ 0x3030303030303030;
+  const uint64_t others = ((word + 0x7676767676767676) | word) & 0x8080808080808080;
+  const int count = others ? __builtin_ctzll(others) / 8 : 8;
+  word = count ? word << (64 - 8 * count) : 0;
+  word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+  word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+  return (digit_run){count, (word * 10000 + (word >> 32)) & 0xffffffff};
+}
+
+// Finishes a numeral of up to 19 digits with no exponent, or gives NULL.
+static const char *finish_plain_numeral(digit_run whole, const char *mark, bool marked,
+                                        double *value) {
+  static const uint64_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+  uint64_t digits = whole.value;
+  int places = 0;
+  for (digit_run run = {.count = marked ? 8 : 0}; run.count == 8 && places < 24;
+       places += run.count) {
+    run = read_digits(mark + 1 + places);
+    digits = digits * tens[run.count] + run.value;
+  }
+  const char *stop = mark + marked + places;
+  if (whole.count + places > 19 || (*stop | 0x20) == 'e')
+    return NULL;
+  // Both are then exact doubles, so one division rounds correctly.
+  if (places < 8)
+    *value = (double)(int64_t)digits / (double)(int64_t)tens[places];
+  return places < 8 || kk_round_decimal(digits, -places, value) ? stop : NULL;
+}
+
 const char *kk_csv_read_number(const kk_csv_rules *rules, const char *text, const char *end,
                                char separator, double *value, kk_cell *cell) {
-  const char *digits = text + (*text == '-'), *mark = skip_digits(digits, end);
+  const char *digits = text + (*text == '-');
+  const digit_run whole = end - digits > 32 ? read_digits(digits) : (digit_run){0};
+  const bool is_short = whole.count > 0 && whole.count < 8;
+  const char *mark = is_short ? digits + whole.count : skip_digits(digits, end);
   const bool marked = mark < end && *mark != separator && (*mark == '.' || *mark == ',');
   if ((!marked && mark == digits) || (marked && rules->decimal && *mark != rules->decimal))
     return NULL;
-  const char *stop = kk_read_numeral(text, end, (char)(marked ? *mark : 0), value);
+  const char *stop = is_short ? finish_plain_numeral(whole, mark, marked, value) : NULL;
+  if (stop)
+    *value *= 1 - 2 * (*text == '-');
+  else
+    stop = kk_read_numeral(text, end, (char)(marked ? *mark : 0), value);
   if (!stop || isinf(*value))
     return NULL;
   if (marked) {
     const bool may_group = stop - mark == 4 && mark > digits && mark - digits <= 3 &&
-                           *digits != '0' && skip_digits(mark + 1, stop) == stop;
+                           *digits != '0' && is_digit(mark[1]) && is_digit(mark[2]);
     *cell = may_group ? (*mark == '.' ? KK_CELL_POINT_OR_THOUSANDS : KK_CELL_COMMA_OR_THOUSANDS)
                       : (*mark == '.' ? KK_CELL_POINT : KK_CELL_COMMA);
   } else {
