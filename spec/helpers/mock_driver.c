@@ -46,3 +46,7 @@ int cuGetErrorString(int error, const char **text) {
 int cuDevicePrimaryCtxRetain(void) { return 46; }
 int cuCtxPushCurrent_v2(void) { return 46; }
 int cuCtxPopCurrent_v2(void) { return 46; }
+
+// Kokkos 5 links to these.
+int cuCtxGetDevice(void) { return 46; }
+int cuStreamGetCtx(void) { return 46; }
