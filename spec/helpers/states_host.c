@@ -29,6 +29,7 @@ static void *run_and_close(void *code) {
 static void close_last(void) { lua_close(closed_at_exit); }
 
 int main(int argc, char **argv) {
+  unsetenv("LD_PRELOAD"); // scripts/sanitize preloads the module, which cc could not load
   const long count = argc == 4 ? strtol(argv[2], NULL, 10) : 0;
   if (count < 1 || count > MOST_THREADS)
     return EXIT_FAILURE;
