@@ -8,17 +8,8 @@ support.everywhere("every function and method", function(space)
   it("gives a result or an error for wrong, closed and extreme arguments", function()
     -- Each new combination on opencl is compiled.
     local calls = space == "opencl" and CALLS // 20 or CALLS
-    local result = shell.run {
-      "env",
-      "-C",
-      shell.temporary_folder(),
-      shell.kkrun,
-      "--space",
-      space,
-      support.root .. "/spec/support/hostile.lua",
-      SEED,
-      calls,
-    }
+    local result =
+      shell.run(shell.kkrun_in_new_folder(space, support.root .. "/spec/support/hostile.lua", SEED, calls))
     assert.equal(0, result.code, result.err:sub(-1500))
     local made, accepted, sum = result.out:match "(%d+)\t(%d+)\t(%S+)\n$"
     assert.is_true(made + 0 > 200 * calls and accepted + 0 > made / 20 and sum == "3.0", result.out)

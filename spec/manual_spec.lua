@@ -16,15 +16,7 @@ end
 -- A page's blocks are one script. A comment that begins with --> has a line that it prints.
 local function check(path, space)
   local script = 'local kk = require "kokkos" ' .. blocks_of(path)
-  local out = shell.output {
-    "env",
-    "-C",
-    shell.temporary_folder(),
-    shell.kkrun,
-    "--space",
-    space,
-    shell.temporary_file(script),
-  }
+  local out = shell.output(shell.kkrun_in_new_folder(space, shell.temporary_file(script)))
   for line in script:gmatch "%-%-> ([^\n]*)" do
     support.contains("\n" .. out:gsub("[ \t]+", " "), "\n" .. line:gsub(" +", " ") .. "\n")
   end

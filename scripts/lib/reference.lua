@@ -84,16 +84,7 @@ local function read(path)
   end
 end
 
----@param map table<string, any>
----@return string[]
-local function sorted_keys(map)
-  local keys = {}
-  for key in pairs(map) do
-    keys[#keys + 1] = key
-  end
-  table.sort(keys)
-  return keys
-end
+local sorted_keys = dofile "lua/kokkos/jit/sorted_keys.lua"
 
 ---@param class reference.Class
 ---@param into table<string, string[]>

@@ -133,15 +133,7 @@ elseif space == "opencl" then
   end
 end
 
-local function sorted_keys(map)
-  local keys = {}
-  for key in pairs(map) do
-    keys[#keys + 1] = key
-  end
-  table.sort(keys)
-  return keys
-end
-
+local sorted_keys = require "kokkos.jit.sorted_keys"
 local CLASSES = sorted_keys(MAKERS)
 
 local function new_object(class)

@@ -68,6 +68,11 @@ function shell.start(command)
   return process
 end
 
+-- The command for a script that writes files where it runs.
+function shell.kkrun_in_new_folder(space, ...)
+  return { "env", "-C", shell.temporary_folder(), shell.kkrun, "--space", space, ... }
+end
+
 function shell.run(command)
   return shell.start(command).finish()
 end

@@ -3,6 +3,7 @@
 --
 -- The parameters are 8 bytes each, in the order in which src/bind/launch.c packs them.
 local prelude = require "kokkos.jit.prelude"
+local sorted_keys = require "kokkos.jit.sorted_keys"
 local views = require "kokkos.jit.views"
 
 ---@alias kokkos.jit.Form
@@ -39,17 +40,6 @@ local function series(count, format, separator)
     parts[i] = format:gsub("#", i)
   end
   return table.concat(parts, separator)
-end
-
----@param map table<string, any>
----@return string[]
-local function sorted_keys(map)
-  local keys = {}
-  for key in pairs(map) do
-    keys[#keys + 1] = key
-  end
-  table.sort(keys)
-  return keys
 end
 
 ---@param translation kokkos.jit.Translation

@@ -1,0 +1,11 @@
+-- For output that must not depend on the order of `pairs`.
+---@param map table<string, any>
+---@return string[]
+return function(map)
+  local keys = {}
+  for key in pairs(map) do
+    keys[#keys + 1] = key
+  end
+  table.sort(keys)
+  return keys
+end
