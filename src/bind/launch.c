@@ -156,8 +156,10 @@ static void load_code(kernel_call *call) {
   kk_code_handles *code = &call->variant->code[memory][call->form];
   if (!code->kernel) {
     kk_push_source(frame, call->variant, memory, call->form);
-    kk_check(frame, kk_compiled_load(&frame->call, lua_tostring(frame->L, -1),
-                                     call->request.fastmath, code));
+    const kk_compilation job = {.source = lua_tostring(frame->L, -1),
+                                .fused = call->request.fastmath,
+                                .unrolled = call->variant->heavy};
+    kk_check(frame, kk_compiled_load(&frame->call, job, code));
   }
   call->launch.code = *code;
 }

@@ -15,10 +15,9 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most) {
   return value > most ? most : value < least ? least : value;
 }
 
-bool kk_compiled_load(const kk_call *call, const char *source, bool fused, kk_code_handles *code) {
-  kk_compilation job = {.source = source, .fused = fused};
+bool kk_compiled_load(const kk_call *call, kk_compilation job, kk_code_handles *code) {
   if (call->space == KK_OPENCL)
-    return KK_ON_DEVICE(call, kk_load_for_opencl(call, source, fused, code));
+    return KK_ON_DEVICE(call, kk_load_for_opencl(call, job.source, job.fused, code));
   if (call->space != KK_CUDA)
     return kk_compile_for_cpu(&job, code, call->status);
   if (!kk_engine_enter(call))

@@ -38,7 +38,7 @@ typedef struct {
   kk_element total[KK_MAX_TOTAL_SLOTS]; // a reduction's result
 } kk_launch;
 
-bool kk_compiled_load(const kk_call *call, const char *source, bool fused, kk_code_handles *code);
+bool kk_compiled_load(const kk_call *call, kk_compilation job, kk_code_handles *code);
 
 // On a device, only a reduction waits.
 bool kk_compiled_run(const kk_call *call, kk_launch *launch);

@@ -27,8 +27,8 @@
 
 // Not -fno-trapping-math: with it, GCC turns -0.0 to an integer and back into -0.0.
 #define FLAGS                                                                                      \
-  "-O3", "-funroll-loops", NATIVE, "-fno-math-errno", "-fno-strict-aliasing", "-w", "-fPIC",       \
-      "-pipe", "-shared", "-nostartfiles", "-s"
+  "-O3", NATIVE, "-fno-math-errno", "-fno-strict-aliasing", "-w", "-fPIC", "-pipe", "-shared",     \
+      "-nostartfiles", "-s"
 #define TEXT_OF(...) #__VA_ARGS__
 #define EXPANDED_TEXT_OF(...) TEXT_OF(__VA_ARGS__)
 
@@ -70,14 +70,14 @@ static kk_phrase processor_phrase(void) {
 }
 
 // No shell is involved. A host that reaps its own children leaves the output file to tell.
-static bool run_compiler(const char *compiler, const char *folder, bool fused) {
+static bool run_compiler(const char *compiler, const char *folder, const kk_compilation *job) {
   char source[PATH_MAX], binary[PATH_MAX], log[PATH_MAX];
   snprintf(source, sizeof source, "%s/kernel.c", folder);
   snprintf(binary, sizeof binary, "%s/kernel.so", folder);
   snprintf(log, sizeof log, "%s/log", folder);
-  const char *words[] = {compiler, FLAGS,  fused ? "-ffp-contract=fast" : "-ffp-contract=off",
-                         "-o",     binary, source,
-                         "-lm",    NULL};
+  const char *fusing = job->fused ? "-ffp-contract=fast" : "-ffp-contract=off";
+  const char *unrolling = job->unrolled ? "-funroll-loops" : NULL;
+  const char *words[] = {compiler, FLAGS, fusing, "-o", binary, source, "-lm", unrolling, NULL};
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_addopen(&files, STDERR_FILENO, log, O_WRONLY | O_CREAT, S_IRWXU);
@@ -106,7 +106,7 @@ static kk_bytes compile(const char *compiler, const kk_compilation *job, kk_stat
   const int file = openat(folder, "kernel.c", O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
   const bool written = kk_write_all(file, job->source, strlen(job->source));
   close(file);
-  if (written && run_compiler(compiler, path, job->fused))
+  if (written && run_compiler(compiler, path, job))
     binary = kk_read_file(folder, "kernel.so");
   if (!binary.data) {
     const char *reason = strerror(errno);
@@ -148,8 +148,8 @@ bool kk_compile_for_cpu(const kk_compilation *job, kk_code_handles *code, kk_sta
   struct stat about = {0};
   if (!find_compiler(compiler, &about, status))
     return false;
-  if (asprintf(&key, "%s %lld %lld\n%s %d\n%s\n%s", compiler, (long long)about.st_size,
-               (long long)about.st_mtime, EXPANDED_TEXT_OF(FLAGS), job->fused,
+  if (asprintf(&key, "%s %lld %lld\n%s %d %d\n%s\n%s", compiler, (long long)about.st_size,
+               (long long)about.st_mtime, EXPANDED_TEXT_OF(FLAGS), job->fused, job->unrolled,
                processor_phrase().text, job->source) < 0)
     return kk_fail(status, KK_NO_MEMORY, "out of memory");
   kk_bytes binary = kk_cache_find(key);

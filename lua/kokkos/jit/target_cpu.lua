@@ -54,7 +54,9 @@ $proven
   if ($reduces)
     *partial = total;
 }
+]]
 
+local FINISH = [[
 void kk_finish(kk_total *partials, i64 count) {
   kk_total total = KK_IDENTITY;
   for (i64 i = 0; i < count; i++)
@@ -142,18 +144,17 @@ return {
       or output and STREAMING_LOOP
       or PROVEN_LOOP
     return (output and STREAMING or "")
-      .. (
-        ENTRIES:gsub("$(proven)", { proven = proven }):gsub("$(%l+)", {
-          unpack = table.concat(unpack, "\n"),
-          outer = table.concat(outer, "\n"),
-          last = parts.rank,
-          output = output and output.name,
-          offset = output and output.offset,
-          indices = parts.indices,
-          proof = parts.proof(end_of_row "low", end_of_row "high"),
-          reduces = parts.reduces and 1 or 0,
-          independent = parts.independent and not parts.heavy and '_Pragma("GCC ivdep")' or "",
-        })
-      )
+      .. (ENTRIES:gsub("$(proven)", { proven = proven }):gsub("$(%l+)", {
+        unpack = table.concat(unpack, "\n"),
+        outer = table.concat(outer, "\n"),
+        last = parts.rank,
+        output = output and output.name,
+        offset = output and output.offset,
+        indices = parts.indices,
+        proof = parts.proof(end_of_row "low", end_of_row "high"),
+        reduces = parts.reduces and 1 or 0,
+        independent = parts.independent and not parts.heavy and '_Pragma("GCC ivdep")' or "",
+      }))
+      .. (parts.reduces and FINISH or "")
   end,
 }
