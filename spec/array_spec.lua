@@ -224,6 +224,16 @@ support.on_each_space("statistics", function(space, on)
     assert.same({ 1, 2.0 }, { from({ 1e15, 1e15 + 2 }):std(), from({ 1e15, 1e15 + 2 }):var { ddof = 1 } })
   end)
 
+  it("give exact running sums at any length and alignment", function()
+    for _, n in ipairs { 1, 2, 8191, 8192, 8193, 3000001 } do
+      for first = 1, 2 do
+        local counts = kk.arange(1, n + 1, on):astype("float64"):subview { first, first + n - 1 }
+        local triangular = (counts * (counts + 1) - first * (first - 1)) / 2
+        assert.equal(0, kk.abs(counts:cumsum() - triangular):max())
+      end
+    end
+  end)
+
   it("sort stably, even the two zeros", function()
     near({ -1, -HUGE, HUGE, -HUGE, NAN }, (1 / from({ NAN, -0.0, 0.0, -1, -0.0 }):sort()):totable(), 0)
     near({ -1, HUGE, -HUGE, HUGE }, (1 / from({ 0.0, -0.0, 0.0, -1 }):sort()):totable(), 0)

@@ -1,5 +1,6 @@
 // Scan and sort on the GPU, by CUB on Kokkos's stream: Kokkos's own reach a third of its speed.
 #include "arrays/elements.hpp"
+#include "cuda/running_sum.hpp"
 #include "launch.hpp"
 #include "scan.hpp"
 
@@ -64,13 +65,13 @@ bool sort_natively(const Call &call, const kk_sort_job &job) {
 bool accumulate_natively(const Call &call, const kk_lanes &in, void *result) {
   if (lane_count(in) > 1 || (in.dtype == KK_FLOAT64 && in.stride != 1))
     return false;
-  if (in.dtype == KK_FLOAT64)
-    sum_inclusively(call, static_cast<const double *>(in.data), static_cast<double *>(result),
-                    in.length);
-  else if (in.dtype == KK_FLOAT32)
+  const auto *reals = static_cast<const double *>(in.data);
+  if (in.dtype == KK_FLOAT32)
     sum_widened<float>(call, in, result);
-  else
+  else if (in.dtype != KK_FLOAT64)
     sum_widened<uint64_t>(call, in, result);
+  else if (!sum_running(call, reals, static_cast<double *>(result), in.length))
+    sum_inclusively(call, reals, static_cast<double *>(result), in.length);
   return true;
 }
 
