@@ -70,6 +70,16 @@ local function case(kind, dimensions, measure)
   return table.unpack(cases[name])
 end
 
+local function scattered_case(kind)
+  if not cases[kind] then
+    math.randomseed(#kind)
+    local samples, queries = points[kind](9001, 2), points[kind](9, 2)
+    table.move(points.uniform(7, 2), 1, 7, 10, queries)
+    cases[kind] = { samples, queries, rank_all(samples, queries, squared_distance) }
+  end
+  return table.unpack(cases[kind])
+end
+
 support.on_each_space("kk.nearest", function(space, there)
   local function nearest(data, options)
     local distances, indices = kk.nearest(kk.from(data, there), options)
@@ -102,6 +112,18 @@ support.on_each_space("kk.nearest", function(space, there)
       compare(kind, 2, "latlon", great_circle, math.abs, 1e-12)
     end)
   end
+
+  -- A packet of these spans too many leaves for a shortlist, so it walks the tree.
+  it("equals brute force for a few scattered queries", function()
+    for _, kind in ipairs(points.flat_kinds) do
+      local samples, queries, asked = scattered_case(kind)
+      local p, q = kk.from(samples, there), kk.from(queries, there)
+      for _, k in ipairs { 1, 3, 16, 40, 60 } do
+        local distances, indices = kk.nearest(p, { k = k, queries = q })
+        expect(asked, { k = k }, distances, indices, math.sqrt, 0)
+      end
+    end
+  end)
 
   it("is right at every small size", function()
     math.randomseed(3)

@@ -119,9 +119,11 @@ void for_teams(const char *label, int64_t teams, const Body &body) {
   check(cudaGetLastError());
 }
 
+constexpr int largest_team = 128; // of a for_each
+
 template <int warps = 16, class Body>
 void for_each(const Call &, const char *label, int64_t count, int64_t, const Body &body) {
-  constexpr int size = warps > 16 ? 64 : 128;
+  constexpr int size = warps > 16 ? 64 : largest_team;
   for_teams<size, 32 * warps / size>(label, divide_up(count, size),
                                      detail::ItemKernel<Body>{body, count});
 }

@@ -40,6 +40,8 @@ template <class Set> struct NearestSet {
 // capacity, the first places are taken by keys that nothing beats.
 template <int capacity> class ShortList : public NearestSet<ShortList<capacity>> {
 public:
+  static constexpr bool keeps_one = capacity == 1;
+
   KK_KERNEL void clear(int k, double limit) {
     KK_UNROLL
     for (int i = 0; i < capacity; i++)
@@ -89,6 +91,8 @@ private:
 // For any k: a heap in scratch memory, the farthest on top.
 class Heap : public NearestSet<Heap> {
 public:
+  static constexpr bool keeps_one = false;
+
   KK_KERNEL void clear(Ranking memory, double limit) {
     heap_ = memory;
     top_ = {limit, no_row};
@@ -138,6 +142,12 @@ inline int64_t heaps_at_once(int64_t queries, int64_t k) {
   return lesser(queries, divide_up(most_places, k));
 }
 
+// On either side. A warp waits for its loosest bound, and those are looser in three dimensions.
+// With a large k, the shortlist would overflow whatever the bound.
+KK_KERNEL uint32_t leaves_to_bound(int64_t k, int dimensions) {
+  return k > 100 ? 0 : static_cast<uint32_t>(k + 10) / 12 + (on_gpu && dimensions == 3);
+}
+
 template <class Consumer, int capacity> struct ShortListTask {
   using Collector = ShortList<capacity>;
   static constexpr bool may_be_slow = false;
@@ -147,6 +157,7 @@ template <class Consumer, int capacity> struct ShortListTask {
   Consumer consume;
 
   static KK_KERNEL bool wants(uint32_t) { return true; }
+  KK_KERNEL uint32_t leaves_beside(int dimensions) const { return leaves_to_bound(k, dimensions); }
   KK_KERNEL void begin(Collector &list, int64_t, const Query &) const { list.clear(k, key_limit); }
   KK_KERNEL void end(Collector &list, const Query &query) const {
     Neighbour spare[capacity];
@@ -166,6 +177,7 @@ template <class Consumer> struct HeapTask {
   Stop stop;
 
   static KK_KERNEL bool wants(uint32_t) { return true; }
+  KK_KERNEL uint32_t leaves_beside(int dimensions) const { return leaves_to_bound(k, dimensions); }
   // Interleaved on a GPU, where neighbouring threads should touch neighbouring addresses.
   KK_KERNEL void begin(Heap &heap, int64_t i, const Query &) const {
     heap.clear(on_gpu ? Ranking{memory + i, heaps, k} : Ranking{memory + i * k, 1, k}, key_limit);

@@ -37,6 +37,8 @@ template <class Geometry> struct BlendWithinRadius {
   const uint8_t *only;       // by query; null for all
 
   struct Collector {
+    static constexpr bool keeps_one = false;
+
     const BlendWithinRadius *task;
     Place<double> place;
     int64_t position; // of the query in the index, when it is one of the points
@@ -61,6 +63,7 @@ template <class Geometry> struct BlendWithinRadius {
   };
 
   KK_KERNEL bool wants(uint32_t row) const { return !only || only[row]; }
+  static KK_KERNEL uint32_t leaves_beside(int) { return 0; }
   KK_KERNEL void begin(Collector &collector, int64_t i, const Query &query) const {
     collector = {this, query.place, i, {}};
   }

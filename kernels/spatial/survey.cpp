@@ -33,9 +33,11 @@ struct Survey {
   KK_KERNEL void operator()(Span span, Findings &findings) const {
     kk_survey &found = findings.survey;
     for (int64_t row = span.begin; row < span.end; row += span.step) {
+      // Loaded before any branch, so that they are on their way together.
+      const double values[] = {table.at(row, 0), table.at(row, 1), table.at(row, 2)};
       KK_UNROLL
       for (int d = 0; d < KK_MAX_DIMENSIONS; d++) {
-        const double value = table.at(row, d);
+        const double value = values[d];
         if (fabs(value) <= limits[d]) {
           found.low[d] = lesser(found.low[d], value);
           found.high[d] = greater(found.high[d], value);

@@ -5,12 +5,19 @@
 namespace kk {
 namespace {
 
-template <class Geometry> struct FillSlot {
+// A GPU gives each slot a thread, and a CPU each leaf.
+constexpr int threads_for_leaf = on_gpu ? leaf_size : 1;
+
+template <class Geometry> struct FillLeaf {
+  static constexpr int dimensions = Geometry::dimensions;
+  static constexpr int slots = leaf_size / threads_for_leaf;
+
   Tree<Geometry> tree;
   const uint32_t *rows;
-  Leaf<Geometry::dimensions> *leaves;
+  Leaf<dimensions> *leaves;
+  Box<dimensions> *boxes;
 
-  KK_KERNEL void operator()(int64_t i) const {
+  KK_KERNEL Place<double> fill(int64_t i) const {
     const bool used = i < tree.points.rows;
     if (i + prefetch_distance < tree.points.rows)
       tree.points.prefetch(rows[i + prefetch_distance]);
@@ -18,23 +25,22 @@ template <class Geometry> struct FillSlot {
         used ? tree.geometry.place(tree.points, rows[i]) : Place<double>{{NAN, NAN, NAN}};
     auto &leaf = leaves[i / leaf_size];
     leaf.row[i % leaf_size] = used ? rows[i] : no_row;
-    for (int d = 0; d < Geometry::dimensions; d++)
+    for (int d = 0; d < dimensions; d++)
       leaf.coordinate[d][i % leaf_size] = place.coordinate[d];
+    return place;
   }
-};
 
-template <class Geometry> struct BoxLeaf {
-  Tree<Geometry> tree;
-  Box<Geometry::dimensions> *boxes;
-
-  KK_KERNEL void operator()(int64_t index) const {
-    auto box = Box<Geometry::dimensions>::empty();
-    if (index * leaf_size < tree.points.rows) {
+  KK_KERNEL void operator()(int64_t thread) const {
+    const int64_t leaf = thread / threads_for_leaf;
+    auto box = Box<dimensions>::empty();
+    if (leaf * leaf_size < tree.points.rows) {
       KK_UNROLL
-      for (int slot = 0; slot < leaf_size; slot++)
-        box.take_in(Geometry::position(tree.leaves[index].place(slot)));
+      for (int slot = 0; slot < slots; slot++)
+        box.take_in(Geometry::position(fill(thread * slots + slot)));
     }
-    boxes[tree.first_leaf + index] = box;
+    box = Crew::sum(box, threads_for_leaf);
+    if (thread % threads_for_leaf == 0 && leaf < tree.first_leaf)
+      boxes[tree.first_leaf + leaf] = box;
   }
 };
 
@@ -50,9 +56,8 @@ Index<Geometry>::Index(const Call &call, const Geometry &geometry, const kk_surv
   boxes = {call, 2 * int64_t{first_leaf}, "kk.index.boxes"};
   tree = {geometry,      table,        first_leaf,           ordering.has_piles,
           leaves.data(), boxes.data(), ordering.keys.data(), ordering.bounds};
-  for_each(call, "kk.index.leaves", leaf_count * leaf_size, 8192,
-           FillSlot<Geometry>{tree, ordering.rows.data(), leaves.data()});
-  for_each(call, "kk.index.leaf_boxes", first_leaf, 2048, BoxLeaf<Geometry>{tree, boxes.data()});
+  for_each(call, "kk.index.leaves", Crew::whole(int64_t{first_leaf} * threads_for_leaf), 1024,
+           FillLeaf<Geometry>{tree, ordering.rows.data(), leaves.data(), boxes.data()});
   sum_upward(call, boxes.data(), first_leaf);
 }
 

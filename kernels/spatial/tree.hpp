@@ -4,6 +4,7 @@
 #define KK_KERNELS_SPATIAL_TREE_HPP
 
 #include "launch.hpp"
+#include "spatial/crew.hpp"
 #include "spatial/ordering.hpp"
 
 #include <optional>
@@ -62,17 +63,29 @@ inline uint32_t leaves_for(int64_t items, int64_t in_each) {
   return leaves;
 }
 
-// Gives each inner node the sum of its children, three levels to a launch.
+// Gives each inner node the sum of its children, several levels to a launch.
 template <class Node> void sum_upward(const Call &call, Node *nodes, uint32_t first_leaf) {
   for (int64_t width = first_leaf; width > 1;) {
-    const int64_t group = lesser<int64_t>(width, 8);
-    width /= group;
+    const int64_t group = lesser<int64_t>(width, on_gpu ? Crew::size : 8);
+    const auto sum_in_crew = KK_LAMBDA(int64_t i) {
+      Node sum = nodes[width + lesser(i, width - 1)];
+      for (int apart = 1, height = 1; apart < group; apart *= 2, height++) {
+        sum = sum + Crew::exchange(sum, apart);
+        if (i < width && (i & (2 * apart - 1)) == 0)
+          nodes[(width + i) >> height] = sum;
+      }
+    };
+    const int64_t roots = width / group;
     const auto sum_subtree = KK_LAMBDA(int64_t i) {
       for (int64_t count = group / 2; count > 0; count /= 2)
-        for (int64_t node = (width + i) * count; node < (width + i + 1) * count; node++)
+        for (int64_t node = (roots + i) * count; node < (roots + i + 1) * count; node++)
           nodes[node] = nodes[2 * node] + nodes[2 * node + 1];
     };
-    for_each(call, "kk.index.inner_nodes", width, 2048, sum_subtree);
+    if constexpr (on_gpu)
+      for_each(call, "kk.index.inner_nodes", Crew::whole(width), 0, sum_in_crew);
+    else
+      for_each(call, "kk.index.inner_nodes", roots, 2048, sum_subtree);
+    width = roots;
   }
 }
 
