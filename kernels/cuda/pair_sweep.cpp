@@ -2,7 +2,7 @@
 // keeps several queries in registers.
 #include "spatial/pair_sweep.hpp"
 
-#include "launch.hpp"
+#include <cub/block/block_scan.cuh>
 
 namespace kk {
 namespace {
@@ -52,14 +52,35 @@ template <> struct Arithmetic<double> : DoubleArithmetic<> {
   static KK_KERNEL double exp2(double x) { return ::exp2(x); }
 };
 
-constexpr int team_size = 128;
-
-template <class T, class M> struct SweepKernel {
-  static constexpr int ways = (M::light ? 32 : 16) / sizeof(T);
+template <class T, class M, int team_size, int ways> struct SweepKernel {
   static constexpr int tile_size = team_size * ways;
 
   PairSweep<T> work;
   Stop stop;
+
+  // Copies those of `count` samples that the team is to weigh, and gives their number.
+  KK_KERNEL int choose(Team team, const Zone<T> &zone, const Sample<T> *from, int count,
+                       Sample<T> *to) const {
+    if (work.among == Among::all) {
+      for (int i = team.thread; i < count; i += team_size)
+        to[i] = from[i];
+      return count;
+    }
+    uint32_t chosen = 0;
+    KK_UNROLL
+    for (int turn = 0; turn < sweep_size / team_size; turn++) {
+      const int i = turn * team_size + team.thread;
+      const bool near = zone.holds(from[lesser(i, count - 1)], M::form);
+      chosen |= uint32_t{i < count && near == (work.among == Among::near)} << turn;
+    }
+    using Scan = cub::BlockScan<int, 1, cub::BLOCK_SCAN_WARP_SCANS, team_size>;
+    __shared__ typename Scan::TempStorage storage;
+    int place;
+    Scan(storage).ExclusiveSum(count_bits(chosen), place, count);
+    for (; chosen; chosen &= chosen - 1)
+      to[place++] = from[lowest_bit(chosen) * team_size + team.thread];
+    return count;
+  }
 
   KK_KERNEL void operator()(Team team) const {
     __shared__ Sample<T> samples[sweep_size];
@@ -75,13 +96,13 @@ template <class T, class M> struct SweepKernel {
         queries[way].coordinate[d] = static_cast<T>(place.coordinate[d]);
     }
 
+    const Zone<T> zone = work.zones ? work.zone_of(first - team.thread) : Zone<T>{};
     const int64_t end = lesser(work.sample_count, (slice + 1) * work.slice_size);
     for (int64_t next = slice * work.slice_size; next < end; next += sweep_size) {
       if (__syncthreads_or(team.thread == 0 && stop.requested()))
         return;
-      const int count = static_cast<int>(lesser<int64_t>(sweep_size, end - next));
-      for (int i = team.thread; i < count; i += team_size)
-        samples[i] = work.samples[next + i];
+      const int offered = static_cast<int>(lesser<int64_t>(sweep_size, end - next));
+      const int count = choose(team, zone, work.samples + next, offered, samples);
       __syncthreads();
       Sums<T> sums[ways] = {};
       sweep<Arithmetic<T>, M>(work.weighting, samples, count, queries, sums);
@@ -99,13 +120,22 @@ template <class T, class M> struct SweepKernel {
   }
 };
 
+template <class M, int team_size, int ways, class T>
+void sweep_in_teams(const Call &call, const PairSweep<T> &work) {
+  const int64_t teams = divide_up(work.query_count, team_size * ways) * work.slices;
+  for_teams<team_size, 512 / team_size>("kk.shepard.all_pairs", teams,
+                                        SweepKernel<T, M, team_size, ways>{work, Stop(call)});
+}
+
 } // namespace
 
 template <class T> void sweep_pairs(const Call &call, const PairSweep<T> &work) {
   visit_method(work.weighting, [&](auto method) {
-    using Kernel = SweepKernel<T, decltype(method)>;
-    const int64_t teams = divide_up(work.query_count, Kernel::tile_size) * work.slices;
-    for_teams<team_size, 4>("kk.shepard.all_pairs", teams, Kernel{work, Stop(call)});
+    using M = decltype(method);
+    if constexpr (M::form != Form::volume)
+      if (work.among == Among::far)
+        return sweep_in_teams<M, nodes_in_block<T> / 2, 2>(call, work);
+    sweep_in_teams<M, 128, (M::light ? 32 : 16) / sizeof(T)>(call, work);
   });
 }
 

@@ -2,16 +2,14 @@
 // for the queries whose sums show that the fast pass could not be trusted.
 #include "launch.hpp"
 #include "spatial/blend.hpp"
-#include "spatial/geometry.hpp"
-#include "spatial/pair_sweep.hpp"
+#include "spatial/far_field.hpp"
 #include "spatial/shepard.hpp"
 
 namespace kk {
 namespace detail {
 
-// Bounds the memory for partial sums, and on the CPU the time between checks for an interrupt.
-constexpr int64_t most_partials = on_gpu ? 1 << 24 : 1 << 20;
-constexpr int64_t longest_slice = 1 << 18;
+// Bounds the memory for sorting queries.
+constexpr int64_t most_queries = 1 << 23;
 
 // Rows of the queries that need the careful pass, in any order.
 struct Doubtful {
@@ -60,18 +58,34 @@ Plan plan_for(const kk_shepard_job &job, bool single) {
   return plan;
 }
 
-int64_t slice_size_for(int64_t samples, int64_t tasks_per_slice, int64_t granule) {
-  const int64_t wanted = divide_up(samples, divide_up(tasks_wanted, tasks_per_slice));
-  return lesser(longest_slice, divide_up(wanted, granule) * granule);
+struct Divide {
+  Plan plan;
+  Output result;
+  Doubtful doubtful;
+  int64_t first;
+
+  KK_KERNEL void operator()(int64_t i, const Sums<double> &sums) const {
+    if (sums.weights > 0 && sums.weights < plan.trusted_below)
+      result.set(first + i, sums.weighted / sums.weights / plan.value_scale);
+    else
+      doubtful.rows[atomic_increment(doubtful.count)] = static_cast<uint32_t>(first + i);
+  }
+};
+
+kk_surveyed some_rows(kk_surveyed table, int64_t first, int64_t count) {
+  kk_array &array = table.array;
+  array.data =
+      static_cast<char *>(array.data) + first * array.stride[0] * (Table::of(array).single ? 4 : 8);
+  array.shape[0] = count;
+  return table;
 }
 
 template <class T> void fast_pass(const Call &call, const kk_shepard_job &job, Doubtful doubtful) {
   const Plan plan = plan_for(job, std::is_same_v<T, float>);
   const bool on_sphere = job.within.metric == KK_LATLON;
   const PlaceReader points{Table::of(job.points.array), on_sphere, plan.coordinate_scale};
-  const PlaceReader queries{Table::of(job.queries.array), on_sphere, plan.coordinate_scale};
   const Table values = Table::of(job.values.array);
-  const int64_t n = values.rows, m = queries.table.rows;
+  const int64_t n = values.rows, m = job.queries.array.shape[0];
 
   const Scratch<Sample<T>> samples(call, n, "kk.shepard.samples");
   Sample<T> *sample = samples.data();
@@ -82,33 +96,17 @@ template <class T> void fast_pass(const Call &call, const kk_shepard_job &job, D
   };
   for_each(call, "kk.shepard.scale", n, 8192, scale_sample);
 
-  const int64_t slice_size =
-      lesser(n, slice_size_for(n, divide_up(m, queries_per_task), sweep_size));
-  const int64_t slices = divide_up(n, slice_size);
-  const int64_t batch = lesser(m, greater(queries_per_task, most_partials / slices));
-  const Scratch<Sums<double>> partials(call, slices * batch, "kk.shepard.partials");
-  const Output result = Output::of(job.result);
+  const int64_t batch = divide_up(m, divide_up(m, most_queries));
   for (int64_t first = 0; first < m; first += batch) {
-    const PairSweep<T> work{plan.weighting, sample,  n,     slice_size,
-                            slices,         queries, first, lesser(batch, m - first),
-                            partials.data()};
-    const Call part = kk_call_for_part(&call, first, work.query_count, m);
-    sweep_pairs(part, work);
-    finish(part);
-    const auto divide = KK_LAMBDA(int64_t i) {
-      Sums<double> total{};
-      for (int64_t slice = 0; slice < work.slices; slice++) {
-        total.weighted += work.partials[slice * work.query_count + i].weighted;
-        total.weights += work.partials[slice * work.query_count + i].weights;
-      }
-      if (total.weights > 0 && total.weights < plan.trusted_below)
-        result.set(work.first_query + i, total.weighted / total.weights / plan.value_scale);
-      else
-        doubtful.rows[atomic_increment(doubtful.count)] =
-            static_cast<uint32_t>(work.first_query + i);
-    };
-    for_each(kk_call_for_part(&part, 1, 0, 1), "kk.shepard.divide", work.query_count,
-             divide_up(16384, slices), divide);
+    const kk_surveyed queries = some_rows(job.queries, first, lesser(batch, m - first));
+    const PlaceReader reader{Table::of(queries.array), on_sphere, plan.coordinate_scale};
+    const Pairs<T> pairs{plan.weighting, sample, n, reader, Among::all, queries_per_task, nullptr};
+    const Divide divide{plan, Output::of(job.result), doubtful, first};
+    const Call part = kk_call_for_part(&call, first, reader.table.rows, m);
+    if (const int64_t block_size = far_field_block_size(pairs))
+      sum_with_far_field(part, pairs, queries, block_size, plan.trusted_below, divide);
+    else
+      sum_pairs(part, pairs, divide);
   }
 }
 
