@@ -9,17 +9,19 @@ import numpy as np
 from harness import Array, Timed, median_time
 
 
-def compile_shepard(real: Any, power: float) -> Callable[..., Array]:
+def compile_shepard(real: Any, power: float, solid: bool) -> Callable[..., Array]:
     one, exponent = real(1), real(-power / 2)
 
-    def shepard(x: Array, y: Array, values: Array, queries: Array) -> Array:
+    def shepard(x: Array, y: Array, z: Array, values: Array, queries: Array) -> Array:
         out = np.empty(len(queries), real)
         for i in numba.prange(len(queries)):
-            qx, qy = queries[i, 0], queries[i, 1]
+            qx, qy, qz = queries[i, 0], queries[i, 1], queries[i, -1]
             weighted = weights = real(0)
             for j in range(len(x)):
                 dx, dy = qx - x[j], qy - y[j]
                 squared = dx * dx + dy * dy
+                if solid:
+                    squared += (qz - z[j]) * (qz - z[j])
                 if power == 2:
                     weight = one / squared
                 elif power == 1:
@@ -45,9 +47,9 @@ class CpuPeers:
     lines_name = "NumPy"
 
     def shepard(self, points: Array, values: Array, queries: Array, power: float) -> Timed:
-        kernel = compile_shepard(points.dtype.type, power)
-        x, y = np.ascontiguousarray(points.T)
-        seconds, result = median_time(lambda: kernel(x, y, values, queries))
+        kernel = compile_shepard(points.dtype.type, power, points.shape[1] == 3)
+        x, y, z = np.ascontiguousarray(points.T[[0, 1, -1]])
+        seconds, result = median_time(lambda: kernel(x, y, z, values, queries))
         return Timed(seconds, [result])
 
     def nearest(self, points: Array, queries: Array | None, k: int) -> Timed:

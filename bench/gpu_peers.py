@@ -10,12 +10,14 @@ from cupyx.scipy.spatial import KDTree
 from harness import Array, Timed, median_time
 
 SHEPARD = """
-extern "C" __global__ void shepard(const real *x, const real *y, const real *values, int n,
-                                   const real *queries, real *out) {
+extern "C" __global__ void shepard(const real *x, const real *y, const real *z, const real *values,
+                                   int n, const real *queries, real *out) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
-  real qx = queries[2 * i], qy = queries[2 * i + 1], weighted = 0, weights = 0;
+  const real *query = queries + dimensions * i;
+  real qx = query[0], qy = query[1], qz = query[dimensions - 1], weighted = 0, weights = 0;
   for (int j = 0; j < n; j++) {
     real dx = qx - x[j], dy = qy - y[j], squared = dx * dx + dy * dy;
+    if (dimensions == 3) squared += (qz - z[j]) * (qz - z[j]);
     real weight = WEIGHT;
     weighted += weight * values[j];
     weights += weight;
@@ -43,11 +45,11 @@ class GpuPeers:
     def shepard(self, points: Array, values: Array, queries: Array, power: float) -> Timed:
         real = "float" if points.dtype == np.float32 else "double"
         weight = WEIGHTS.get(power, f"pow(squared, real({-power / 2}))")
-        source = f"typedef {real} real;" + SHEPARD.replace("WEIGHT", weight)
-        kernel = cp.RawKernel(source, "shepard")
-        x, y = cp.asarray(np.ascontiguousarray(points.T))
+        head = f"typedef {real} real; constexpr int dimensions = {points.shape[1]};"
+        kernel = cp.RawKernel(head + SHEPARD.replace("WEIGHT", weight), "shepard")
+        x, y, z = cp.asarray(np.ascontiguousarray(points.T[[0, 1, -1]]))
         out = cp.empty(len(queries), points.dtype)
-        arguments = (x, y, cp.asarray(values), np.int32(len(x)), cp.asarray(queries), out)
+        arguments = (x, y, z, cp.asarray(values), np.int32(len(x)), cp.asarray(queries), out)
         seconds, _ = fenced_time(lambda: kernel((len(queries) // 256,), (256,), arguments))
         return Timed(seconds, [out.get()])
 

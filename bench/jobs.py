@@ -34,24 +34,28 @@ def shepard_reference(points: Array, values: Array, queries: Array, power: float
     return np.asarray(weights @ values.astype(np.longdouble) / weights.sum(axis=1))
 
 
-def shepard_rows(ours: Ours, peers: Peers, power: float, fraction: int) -> Iterator[Row]:
+def shepard_rows(
+    ours: Ours, peers: Peers, power: float, fraction: int, dimensions: int = 2
+) -> Iterator[Row]:
     n, m = (16384, 1 << 21) if ours.space == "cuda" else (4096, 1 << 18)
     for dtype, tolerance in (("float32", 1e-4), ("float64", 1e-12)):
         random = np.random.default_rng(1)
-        p, v, q = (random.random(shape).astype(dtype) for shape in ((n, 2), n, (m // fraction, 2)))
-        job = f"Shepard p={power}, {n} x {len(q)}, {dtype}"
+        shapes = (n, dimensions), n, (m // fraction, dimensions)
+        p, v, q = (random.random(shape).astype(dtype) for shape in shapes)
+        job = f"Shepard p={power}, {n} x {len(q)}, {dimensions}D, {dtype}"
         mine = ours.time(f"kk.shepard(p, v, q, {{power = {power}}})", p=p, v=v, q=q)
         theirs = peers.shepard(p, v, q, power)
         exact = shepard_reference(p, v, q[:64], power)
         check(job, np.abs(mine.results[0][:64] - exact).max() < tolerance)
         # The peers divide by zero on a sample.
         check(job, np.nanmax(np.abs(mine.results[0] - theirs.results[0])) < 20 * tolerance)
-        limits = targets(ours, f"shepard {dtype}") if power == 2 else ()
+        limits = targets(ours, f"shepard {dtype}") if (power, dimensions) == (2, 2) else ()
         yield Row(job, mine.seconds, peers.shepard_name, theirs.seconds, *limits)
 
 
 def shepard(ours: Ours, peers: Peers) -> Iterator[Row]:
-    return shepard_rows(ours, peers, 2, 1)
+    for dimensions in (2, 3):
+        yield from shepard_rows(ours, peers, 2, 1, dimensions)
 
 
 def powers(ours: Ours, peers: Peers) -> Iterator[Row]:
