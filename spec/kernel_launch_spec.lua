@@ -241,6 +241,17 @@ support.everywhere("kk.parallel_reduce", function(_, there)
     end
   end)
 
+  it("visits each index of a long row once, and finds the first of equals", function()
+    for _, n in ipairs { 4095, 4096, 4096 + 16 * 3 + 5, 100003 } do
+      local results = {
+        kk.parallel_reduce(n, function(i)
+          return i * i, math.min(i, n // 5)
+        end, with(there, { op = { "sum", "maxloc" } })),
+      }
+      assert.same({ n * (n + 1) * (2 * n + 1) // 6, n // 5, n // 5 }, results)
+    end
+  end)
+
   it("gives the same bits every time, close to the exact sum", function()
     local function term(i)
       return 1 / (i * (i + 1))

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
   const char *source;
   bool fused;       // may fuse multiplications with additions
-  bool unrolled;    // on the CPU; takes a quarter longer, and pays only for a kernel's own loops
+  bool unrolled;    // on the CPU; compiles a quarter longer, which light kernels don't repay
   int architecture; // for a GPU
   int cuda_version;
 } kk_compilation;

@@ -104,11 +104,14 @@ KK_FUNCTION void kk_stream(void *to, const void *from) {
 #endif
 ]]
 
+-- A long row is read at four places in turn, since a core fetches several streams faster than one.
 local PROVEN_REDUCTION = [[
-      for (; next + 15 <= high; next += 16) {
+      const i64 strips = (high - low + 1) / 16, quarter = strips < 256 ? 0 : strips / 4;
+      for (i64 turn = 0; turn < strips; turn++, next += 16) {
+        const i64 strip = turn < 4 * quarter ? (turn & 3) * quarter + (turn >> 2) : turn;
         $independent
         for (int way = 0; way < 16; way++) {
-          const i64 index$last = next + way;
+          const i64 index$last = low + 16 * strip + way;
           kk_iterate(KK_ARGUMENTS, 1, $indices, &totals[way]);
         }
       }]]

@@ -27,7 +27,7 @@ local MOST_STEPS = 50000
 ---@field atomics table<kokkos.Dtype, true>
 ---@field failures table[]
 ---@field results string[] Their kinds.
----@field heavy boolean An iteration may take long, so it is neither unrolled nor batched.
+---@field heavy boolean An iteration may take long, so iterations are not batched.
 
 local builtin_names = {}
 for name in pairs(builtins) do
