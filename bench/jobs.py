@@ -126,6 +126,13 @@ def clusters(ours: Ours, _: Peers) -> Iterator[Row]:
     distinct = ours.time("kk.nearest(p)", p=random.random((300_000, 2)))
     yield Row(job, mine.seconds, "distinct points", distinct.seconds, 0.5)
 
+    job = "Nearest in a radius, 300 places x 1000 readings"
+    mine = ours.time(
+        "kk.nearest(p, {radius = 0.01})", p=np.tile(random.random((300, 2)), (1000, 1))
+    )
+    check(job, not mine.results[0].any())
+    yield Row(job, mine.seconds, "distinct points", distinct.seconds, 0.5)
+
 
 def lines(ours: Ours, peers: Peers) -> Iterator[Row]:
     text = np.random.default_rng(5).integers(64, size=1 << 30, dtype=np.uint8)

@@ -108,7 +108,8 @@ public:
     }
     for_lanes(lanes, [&](int lane) KK_INLINED { start(lane, beside); });
     ShortlistRoom room;
-    if (const Nodes leaves = shortlist(tree_, region_of(lanes), room.nodes()); leaves.first)
+    const Nodes leaves = shortlist(tree_, region_of(lanes), room.nodes());
+    if (leaves.first && !holds_pile(leaves))
       scan_shortlist(leaves);
     else if (lanes)
       walk(stop);
@@ -158,6 +159,14 @@ private:
                           greater(position_[d][lane] + radius, region.side[d].high)};
     });
     return region;
+  }
+
+  // One of four leaves or more, which are listed in a row.
+  KK_KERNEL bool holds_pile(Nodes leaves) const {
+    for (int i = 3; tree_.has_piles && i < leaves.count; i += 4)
+      if (tree_.is_pile(leaves.first[i] / 4))
+        return true;
+    return false;
   }
 
   KK_KERNEL void scan_shortlist(Nodes leaves) {
