@@ -4,7 +4,7 @@ local reference = require "reference"
 local shell = require "spec.support.shell"
 local support = require "spec.support"
 
--- A tenth of the promised error, since these are the cases that come closest to it.
+-- A tenth of the promised error.
 local TOLERANCE = { float64 = 1e-13, float32 = 1e-5 }
 
 -- Each makes `count` places from a seed, and says how they are measured.
@@ -59,6 +59,14 @@ support.on_each_space("kk.shepard's far field", function(space)
       ) .. ("kk.shepard(some(%d, 2), some(%d), some(%d, 2))"):format(samples, samples, count)
       local env = { KK_SPACE = space, KOKKOS_TOOLS_LIBS = shell.helpers .. "/kokkos_tool.so" }
       support.contains(shell.lua(code, env), "kernel kk.shepard.nodes\n")
+    end)
+
+    -- Equal terms all round one way, which comes closest to the promised error.
+    it(("gives the value of samples that coincide, in %s"):format(dtype), function()
+      local p = spots(0, { 0.3, 0.4 })(samples, 2):astype(dtype):to(space)
+      local v = kk.view(dtype, samples, { space = space }):fill(0.93)
+      local result = kk.shepard(p, v, square(count, 1):astype(dtype):to(space), { power = 8 })
+      support.near(0, kk.abs(result - 0.93):max(), 5 * tolerance)
     end)
 
     for number, case in ipairs(CASES) do

@@ -20,15 +20,32 @@ template <class T> double far_margin(double power) {
   return std::is_same_v<T, float> ? 1.9 + 0.75 * power : 2.8 + 0.6 * power;
 }
 
+// Of its coordinates: the shortest side of a block that still holds distinct nodes.
+template <class T> constexpr double least_part = std::is_same_v<T, float> ? 0x1p-14 : 0x1p-43;
+
+// The share of the job's area that is near even the smallest block.
+template <class T>
+double least_near_share(const kk_survey &points, const kk_survey &queries, double margin) {
+  double half_extent = 0;
+  for (int d = 0; d < 2; d++)
+    half_extent = greater(half_extent, greater(points.high[d], queries.high[d]) / 2 -
+                                           lesser(points.low[d], queries.low[d]) / 2);
+  const double half_zone = (1 + margin) / 2 * least_part<T> * largest_in(queries);
+  return half_zone < half_extent ? std::pow(half_zone / half_extent, 2) : 1;
+}
+
 // The size of block that balances near pairs against far ones; or 0, if all pairs are quicker.
-template <class T> int64_t far_field_block_size(const Pairs<T> &pairs) {
+template <class T>
+int64_t far_field_block_size(const Pairs<T> &pairs, const kk_survey &points,
+                             const kk_survey &queries) {
   const Weighting &weighting = pairs.weighting;
   if (weighting.form == Form::volume || weighting.power > highest_far_field_power)
     return 0;
   const auto n = static_cast<double>(pairs.sample_count);
   const auto m = static_cast<double>(pairs.queries.table.rows);
+  const double margin = far_margin<T>(weighting.power);
   // A block does not fill its square.
-  const double blocks_in_zone = 1.8 * std::pow(1 + far_margin<T>(weighting.power), 2);
+  const double blocks_in_zone = 1.8 * std::pow(1 + margin, 2);
   const auto balanced = static_cast<int64_t>(nodes_across<T> * std::sqrt(m / blocks_in_zone));
   const int64_t size = divide_up(balanced + 1, queries_per_task) * queries_per_task;
 
@@ -37,7 +54,9 @@ template <class T> int64_t far_field_block_size(const Pairs<T> &pairs) {
   const bool light = weighting.form == Form::plane && weighting.kind != Power::any;
   const double overhead = (each_query * m + each_call) / (light ? 1 : 4);
   const auto block = static_cast<double>(size);
-  const double share = nodes_in_block<T> / block + blocks_in_zone * block / m + overhead / (n * m);
+  const double near =
+      greater(blocks_in_zone * block / m, least_near_share<T>(points, queries, margin));
+  const double share = nodes_in_block<T> / block + near + overhead / (n * m);
   return share < 0.8 ? size : 0;
 }
 
@@ -58,10 +77,9 @@ template <class T> struct Axis {
   double coordinate[size];
   double node[size], weight[size]; // with the side running from -1 to 1
 
-  // A side too short to hold distinct nodes grows toward zero, which keeps degrees in their range.
+  // A side that is too short grows toward zero, which keeps degrees in their range.
   KK_KERNEL void span(double low, double high, const ChebyshevNodes<T> &ideal) {
-    constexpr double least_part = std::is_same_v<T, float> ? 0x1p-14 : 0x1p-43;
-    half = greater(high - low, greater(greater(-low, high) * least_part, 0x1p-60)) / 2;
+    half = greater(high - low, greater(greater(-low, high) * least_part<T>, 0x1p-60)) / 2;
     per_half = 1 / half;
     centre = high > -low ? high - half : low + half;
     for (int i = 0; i < size; i++) {

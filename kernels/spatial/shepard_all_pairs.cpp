@@ -103,7 +103,7 @@ template <class T> void fast_pass(const Call &call, const kk_shepard_job &job, D
     const Pairs<T> pairs{plan.weighting, sample, n, reader, Among::all, queries_per_task, nullptr};
     const Divide divide{plan, Output::of(job.result), doubtful, first};
     const Call part = kk_call_for_part(&call, first, reader.table.rows, m);
-    if (const int64_t block_size = far_field_block_size(pairs))
+    if (const int64_t block_size = far_field_block_size(pairs, job.points.survey, queries.survey))
       sum_with_far_field(part, pairs, queries, block_size, plan.trusted_below, divide);
     else
       sum_pairs(part, pairs, divide);
