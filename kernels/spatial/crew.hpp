@@ -26,6 +26,7 @@ struct Crew {
 #else
   static constexpr int size = 1;
 
+  static KK_KERNEL int member() { return 0; }
   static KK_KERNEL uint32_t votes(bool vote) { return vote; }
   static KK_KERNEL void meet() {}
   template <class T> static KK_KERNEL T exchange(const T &value, int) { return value; }

@@ -90,7 +90,9 @@ template <class Geometry>
 KK_KERNEL Nodes shortlist(const Tree<Geometry> &tree, Box<Geometry::dimensions> region,
                           uint32_t *room) {
   region = Crew::sum(region);
-  room[0] = 1;
+  if (Crew::member() == 0)
+    room[0] = 1;
+  Crew::meet();
   Nodes nodes{room, 1};
   const int height = highest_bit(tree.first_leaf);
   const auto descend = [&](int levels) KK_INLINED {
