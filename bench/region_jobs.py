@@ -12,7 +12,7 @@ from pathlib import Path
 from harness import Ours, Row
 from peers import Peers
 
-TURNS, ROUNDS = 10_000, 9
+TURNS, ROUNDS = 10_000, 15
 
 
 def cpu_of(side: int) -> int:
@@ -63,9 +63,14 @@ def regions(ours: Ours, _: Peers) -> Iterator[Row]:
     if on_gpu:
         return
     # In turns, since the time is mostly the scheduler's, and drifts.
-    pairs = [
-        (with_partner(ours, ("echo", TURNS), ("round_trip", TURNS)), python_round_trip())
+    rounds = [
+        (
+            with_partner(ours, ("echo", TURNS), ("round_trip", TURNS)),
+            python_round_trip(),
+            with_partner(ours, ("echo_back", TURNS), ("round_trip_back", TURNS)),
+        )
         for _ in range(ROUNDS)
     ]
-    mine, theirs = (1000 * statistics.median(side) for side in zip(*pairs, strict=True))
+    mine, theirs, by_two = (1000 * statistics.median(side) for side in zip(*rounds, strict=True))
     yield Row("1000 round trips of post and wait", mine, "Python Semaphore", theirs, 1)
+    yield Row("The same, answered on a second channel", by_two, "Python Semaphore", theirs)

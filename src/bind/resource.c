@@ -32,12 +32,12 @@ bool kk_is_resource(lua_State *L, int index, const kk_resource_type *type) {
 
 void *kk_check_resource(const kk_frame *frame, int index, const char *what,
                         const kk_resource_type *type) {
-  if (!kk_is_resource(frame->L, index, type))
+  const resource *found = to_resource(frame->L, index);
+  if (!found || found->type != type)
     kk_refuse(frame, index, what, lua_pushfstring(frame->L, "a %s", type->noun));
-  void *object = to_resource(frame->L, index)->object;
-  if (!object)
+  if (!found->object)
     kk_raise(frame, "%s is a closed %s", what, type->noun);
-  return object;
+  return found->object;
 }
 
 void kk_check_not_closed(const kk_frame *frame, int index) {
@@ -105,11 +105,11 @@ static int is_open(lua_State *L) {
 static int index_resource(lua_State *L) {
   lua_settop(L, 2);
   lua_pushvalue(L, 2);
-  if (lua_rawget(L, lua_upvalueindex(PROPERTIES)) == LUA_TFUNCTION)
-    return lua_tocfunction(L, -1)(L);
-  lua_pushvalue(L, 2);
-  lua_rawget(L, lua_upvalueindex(METHODS));
-  return 1;
+  if (lua_rawget(L, lua_upvalueindex(METHODS)) != LUA_TNIL)
+    return 1;
+  lua_copy(L, 2, 3);
+  return lua_rawget(L, lua_upvalueindex(PROPERTIES)) == LUA_TFUNCTION ? lua_tocfunction(L, -1)(L)
+                                                                      : 1;
 }
 
 static void add(lua_State *L, int state, const luaL_Reg *functions) {

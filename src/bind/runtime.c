@@ -66,7 +66,8 @@ static int initialize(lua_State *L) {
 }
 
 void kk_fence_spaces(kk_frame *frame, kk_space only) {
-  for (kk_space space = 0; space < KK_SPACE_COUNT; space++) {
+  // Work on the CPU is done when its call returns.
+  for (kk_space space = KK_CUDA; space < KK_SPACE_COUNT; space++) {
     frame->call.space = space;
     const kk_state *state = frame->state;
     const bool used = space == KK_CUDA ? state->has_used_gpu && !state->knows_gpu_is_lost

@@ -256,6 +256,7 @@ bool kk_region_wait(const kk_call *call, kk_region *region, kk_wait *wait) {
     if (looks)
       next_look = now + longest_nap;
     sleep_on(channel, count, fmin(deadline, next_look) - now);
-    now = kk_now();
+    if ((int64_t)channel->count < wait->count)
+      now = kk_now();
   }
 }
