@@ -92,6 +92,22 @@ support.on_each_space("kk.shepard_cv", function(space, on)
     end
   end)
 
+  it("leaves one reading out of many at a place, wherever a lone sample is sorted", function()
+    for _, readings in ipairs { 64, 96, 1000 } do
+      for _, lone in ipairs { { -1, 0 }, { 1, 0 }, { 0, -1 }, { 0, 1 } } do
+        local places = list(readings + 1, function(i)
+          return i > readings and lone or { 0, 0 }
+        end)
+        local total = readings * (readings + 1) / 2
+        local expected = list(readings + 1, function(i)
+          return i > readings and total / readings or (total - i) / (readings - 1)
+        end)
+        local values = kk.arange(1, readings + 1, on):astype "float64"
+        near(expected, kk.shepard_cv(kk.from(places, on), values, { radius = 2 }).predicted:totable(), 1e-12)
+      end
+    end
+  end)
+
   it("has no scores when a sample goes unpredicted, unless partial", function()
     local places, values = kk.from({ { 0 }, { 1 }, { 9 } }, on), kk.from({ 1, 3, 5 }, on)
     local found = kk.shepard_cv(kk.index(places), values, { radius = 2 })

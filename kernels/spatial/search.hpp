@@ -108,7 +108,8 @@ public:
     }
     for_lanes(lanes, [&](int lane) KK_INLINED { start(lane, beside); });
     ShortlistRoom room;
-    const Nodes leaves = shortlist(tree_, region_of(lanes), room.nodes());
+    const bool by_pile = tree_.has_piles && Crew::votes(tree_.is_pile(query[0].leaf / 4));
+    const Nodes leaves = by_pile ? Nodes{} : shortlist(tree_, region_of(lanes), room.nodes());
     if (leaves.first && !holds_pile(leaves))
       scan_shortlist(leaves);
     else if (lanes)
@@ -194,12 +195,16 @@ private:
     }
   }
 
-  // Searches the middle lane's leaf and then, climbing, each sibling that a lane can reach.
+  // Searches the middle lane's leaf, or its pile, and then, climbing, each sibling that a lane can
+  // reach.
   //
   // No stack is needed: `pending` has a bit for each level, set while the sibling at that level is
   // still to be searched.
   KK_KERNEL void walk(const Stop &stop) {
-    uint32_t node = query[packet_size / 2].leaf, pending = (1U << highest_bit(node)) - 1;
+    uint32_t node = query[packet_size / 2].leaf;
+    while (node > 1 && tree_.is_pile(node / 2))
+      node /= 2;
+    uint32_t pending = (1U << highest_bit(node)) - 1;
     Gaps gaps;
     uint32_t lanes = can_reach(node, gaps);
     for (uint32_t rounds = 1; rounds % 64 != 0 || !stop.requested(); rounds++) {
