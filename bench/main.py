@@ -68,8 +68,10 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := set(options.jobs) - set(JOBS):
         parser.error(f"no such job: {', '.join(unknown)}")
-    if options.cpus:
+    if options.cpus and options.cpus < len(os.sched_getaffinity(0)):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cpus])
+        # NumPy has already started its threads, on every CPU.
+        os.execv(sys.executable, sys.orig_argv)
 
     info = subprocess.check_output([kkrun, "--info"], text=True).splitlines()
     about = dict(
