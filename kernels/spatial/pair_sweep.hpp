@@ -72,9 +72,9 @@ template <class T> struct PairSweep : Pairs<T> {
 constexpr int64_t queries_per_task = on_gpu ? 1024 : 64;
 constexpr int64_t tasks_wanted = on_gpu ? 8192 : 512;
 
-// Bounds the memory for partial sums, and on the CPU the time between checks for an interrupt.
+// Bounds the memory for partial sums, and on the CPU the time between reports of progress.
 constexpr int64_t most_partials = on_gpu ? 1 << 24 : 1 << 20;
-constexpr int64_t longest_slice = 1 << 18;
+constexpr int64_t longest_slice = on_gpu ? 1 << 18 : 1 << 15;
 
 template <class T> void sweep_pairs(const Call &call, const PairSweep<T> &work);
 
