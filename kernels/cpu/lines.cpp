@@ -5,23 +5,32 @@
 #include "launch.hpp"
 
 #include <atomic>
+#include <memory>
 
 namespace kk {
 namespace {
 
 constexpr int64_t task_bytes = 512 << 10;
-// Small enough to stay in the core's own cache between the kernel's copy and our scan.
-constexpr int64_t read_bytes = 64 << 10;
+// Large enough to pay for the system call, and small enough to stay in the core's own cache.
+constexpr int64_t read_bytes = 256 << 10;
 
-// Gives the count, or -1 if the file could not be read.
+struct alignas(64) Chunk {
+  uint8_t bytes[read_bytes];
+};
+
+constexpr int64_t unreadable = -1, no_memory = -2;
+
+// Gives the count, or one of those failures, since a task may not throw.
 int64_t mark_from_file(const kk_lines_job &job, Span span, uint64_t *masks) {
-  alignas(64) uint8_t chunk[read_bytes];
+  const std::unique_ptr<Chunk> chunk(new (std::nothrow) Chunk);
+  if (!chunk)
+    return no_memory;
   int64_t count = 0;
   for (int64_t at = span.begin; at < span.end; at += read_bytes) {
     const int64_t bytes = lesser(read_bytes, span.end - at);
-    if (!job.read(job.context, job.offset + at, chunk, bytes))
-      return -1;
-    count += simd_kernels().mark_newlines(chunk, bytes, masks ? masks + at / 64 : nullptr);
+    if (!job.read(job.context, job.offset + at, chunk->bytes, bytes))
+      return unreadable;
+    count += simd_kernels().mark_newlines(chunk->bytes, bytes, masks ? masks + at / 64 : nullptr);
   }
   return count;
 }
@@ -36,18 +45,20 @@ void lines(const Call &call, const kk_lines_job *job, int64_t *count) {
     all_masks = Scratch<uint64_t>(call, divide_up(job->size, 64), "kk.lines.masks");
   uint64_t *masks = all_masks.data();
 
-  std::atomic<bool> unreadable = false;
+  std::atomic<int64_t> failure = 0;
   const auto mark = [&](Span span) {
     const int64_t found =
         job->data ? simd_kernels().mark_newlines(job->data + span.begin, span.end - span.begin,
                                                  masks ? masks + span.begin / 64 : nullptr)
                   : mark_from_file(*job, span, masks);
     if (found < 0)
-      unreadable = true;
+      failure = found;
     counts.data()[span.begin / task_bytes] = found;
   };
   for_spans(call, "kk.lines.mark", job->size, mark, task_bytes);
-  if (unreadable)
+  if (failure == no_memory)
+    throw std::bad_alloc();
+  if (failure == unreadable)
     throw Failure{KK_FAILED, "the file cannot be read"};
   *count = exclusive_scan(call, counts.data(), tasks);
   if (!job->reserve || *count == 0)
