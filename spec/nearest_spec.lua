@@ -221,6 +221,34 @@ support.on_each_space("kk.nearest", function(space, there)
     end
   end)
 
+  it("keeps ties across the date line and around a pole, near and far", function()
+    local function first_of(places, query)
+      return select(2, nearest(places, { metric = "latlon", queries = kk.from({ query }, there) }))[1]
+    end
+    for apart = 0.75, 89, 1.25 do
+      local east, west = { 20, apart - 180.5 }, { 20, 179.5 - apart }
+      assert.equal(1, first_of({ east, west }, { 21, 179.5 }))
+      assert.equal(1, first_of({ west, east }, { 21, 179.5 }))
+      local beside, opposite = { 90 - apart, 1 }, { 90 - apart, 170 }
+      assert.equal(1, first_of({ beside, opposite }, { 90, 0 }))
+      assert.equal(1, first_of({ opposite, beside }, { 90, 0 }))
+    end
+  end)
+
+  it("measures arcs of every length along a meridian and the equator", function()
+    local arcs, along, across = {}, {}, {}
+    for i = 1, 400 do
+      arcs[i] = 90 * 0.97 ^ (400 - i)
+      along[i], across[i] = { arcs[i], 0 }, { 0, arcs[i] }
+    end
+    for _, places in ipairs { along, across } do
+      local distances = nearest({ { 0, 0 } }, { metric = "latlon", queries = kk.from(places, there) })
+      for i, arc in ipairs(arcs) do
+        near(1, distances[i] / (math.rad(arc) * 6371008.8), 2e-15)
+      end
+    end
+  end)
+
   it("gives 300,000 equal points the lowest other index", function()
     for _, metric in ipairs { "euclidean", "latlon" } do
       local distances, indices =

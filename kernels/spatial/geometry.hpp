@@ -9,6 +9,7 @@
 #ifndef KK_KERNELS_SPATIAL_GEOMETRY_HPP
 #define KK_KERNELS_SPATIAL_GEOMETRY_HPP
 
+#include "spatial/packet.hpp"
 #include "spatial/sphere.hpp"
 #include "spatial/table.hpp"
 
@@ -68,8 +69,18 @@ struct Sphere {
              sine_of(c[LATITUDE])}};
   }
 
+  // The haversine. A CPU takes a shorter series for each small difference by itself, so that ties
+  // hold at a pole and across longitude 180. A GPU would lose more by the branch than it gained.
   template <class V> static KK_KERNEL V key(const Place<V> &a, const Place<V> &b) {
-    return Trigonometry<DoubleArithmetic<V>>::haversine(a, b);
+    using Trig = Trigonometry<DoubleArithmetic<V>>;
+    const V north = a.coordinate[LATITUDE] - b.coordinate[LATITUDE];
+    const V east = a.coordinate[LONGITUDE] - b.coordinate[LONGITUDE];
+    const V cosines = a.coordinate[COS_LATITUDE] * b.coordinate[COS_LATITUDE];
+    if (!on_gpu && !bits_of(greater(magnitude(north), magnitude(east)) > patch_degrees))
+      return Trig::small_haversine(north) + cosines * Trig::small_haversine(east);
+    const V apart = Trig::longitudes_apart(a.coordinate[LONGITUDE], b.coordinate[LONGITUDE]);
+    return on_gpu ? Trig::haversine(north, apart, cosines)
+                  : Trig::any_haversine(north) + cosines * Trig::any_haversine(apart);
   }
 
   // The chord, widened by the rounding of two unit vectors.
@@ -77,6 +88,8 @@ struct Sphere {
 
   KK_KERNEL double distance(double key, const Place<double> &from, const Table &table,
                             int64_t row) const {
+    if (key < 0x1p-9)
+      return 2 * radius * ScalarTrigonometry::small_half_angle_of(key);
     return 2 * radius *
            (key < 0.9 ? ScalarTrigonometry::half_angle_of(key)
                       : ScalarTrigonometry::half_angle(from, place(table, row)));

@@ -15,6 +15,8 @@
 
 namespace kk {
 
+KK_KERNEL uint32_t bits_of(bool passed) { return passed; }
+
 #ifdef __CUDACC__
 
 constexpr int packet_size = 1;
@@ -24,7 +26,6 @@ using Words = uint32_t;
 // memcpy would load byte by byte.
 KK_KERNEL Wide load_wide(const double *from) { return *from; }
 KK_KERNEL Words load_words(const uint32_t *from) { return *from; }
-KK_KERNEL uint32_t bits_of(bool passed) { return passed; }
 KK_KERNEL double dot(Wide a, const double *b) { return a * *b; }
 KK_KERNEL Wide least_of(Wide wide) { return wide; }
 KK_KERNEL Wide nan_where(bool passed, Wide wide) { return passed ? NAN : wide; }

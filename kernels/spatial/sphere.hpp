@@ -69,21 +69,20 @@ template <class A> struct Trigonometry {
     return haversine > T(0.5) ? T(M_PI_2) - angle : angle;
   }
 
+  // The same for h up to 2⁻⁹, by its Taylor series.
+  static KK_KERNEL V small_half_angle_of(V h) {
+    return A::root(h) * polynomial(h, 1.0, 1.0 / 6, 3.0 / 40, 5.0 / 112, 35.0 / 1152, 63.0 / 2816);
+  }
+
   // The short way round, without the rounding that subtracting from 360 would bring.
   static KK_KERNEL V longitudes_apart(V a, V b) {
     return lesser(magnitude(a - b), (180 - magnitude(a)) + (180 - magnitude(b)));
   }
 
+  // sin²(angle / 2): cheap, and ordered as distances are.
   static KK_KERNEL V haversine(V north, V east, V cosines) {
     const V along = half_sine(north), across = half_sine(east);
     return along * along + cosines * (across * across);
-  }
-
-  // sin²(angle / 2): cheap, and ordered as distances are.
-  static KK_KERNEL V haversine(const Place<V> &a, const Place<V> &b) {
-    return haversine(a.coordinate[LATITUDE] - b.coordinate[LATITUDE],
-                     longitudes_apart(a.coordinate[LONGITUDE], b.coordinate[LONGITUDE]),
-                     a.coordinate[COS_LATITUDE] * b.coordinate[COS_LATITUDE]);
   }
 
   // Half the angle between two places, in radians. The haversine is flat near the antipode, so far
@@ -122,6 +121,11 @@ template <class A> struct Trigonometry {
     else
       return u * polynomial(u, 1.0, -0.3333333333333238, 0.04444444444302452, -0.003174603096899293,
                             0.0001410915520246602, -4.253629785337264e-06);
+  }
+
+  static KK_KERNEL V any_haversine(V degrees) {
+    const V sine = half_sine(degrees);
+    return magnitude(degrees) > T(patch_degrees) ? sine * sine : small_haversine(degrees);
   }
 };
 
