@@ -20,7 +20,7 @@ end
 local function launch(family, ranks, ...)
   local command = support.with(
     LAUNCHERS[family],
-    { env = { OMP_WAIT_POLICY = "passive", OMPI_MCA_mpi_yield_when_idle = "1" } }
+    { env = { OMP_NUM_THREADS = false, OMP_WAIT_POLICY = "passive", OMPI_MCA_mpi_yield_when_idle = "1" } }
   )
   for _, word in ipairs { "-n", ranks, ... } do
     command[#command + 1] = word
@@ -91,7 +91,7 @@ for family in pairs(LAUNCHERS) do
 
     describe("a job on #" .. family, function()
       it("shares out the cores", function()
-        local threads = tonumber(shell.lua "print(kk.threads())")
+        local threads = tonumber(shell.lua("print(kk.threads())", { OMP_NUM_THREADS = false }))
         assert.equal(
           ("%d\n"):format(math.max(1, threads // 2)):rep(2),
           lua(2, "io.write(kk.threads() .. '\\n')").out
