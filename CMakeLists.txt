@@ -2,10 +2,13 @@ cmake_minimum_required(VERSION 3.22)
 project(lua-kokkos VERSION 0.1.0 DESCRIPTION "Parallel arrays on CPUs and GPUs for Lua 5.4"
         LANGUAGES C CXX)
 
+include(cmake/compilers.cmake)
+
 set(KK_KOKKOS_CPU "" CACHE PATH "Prefix of a static Kokkos with Serial and OpenMP, and no device back end")
 set(KK_KOKKOS_CUDA "" CACHE PATH "Prefix of a static Kokkos with Cuda; empty for no CUDA engine")
 set(KK_CUDA_ARCHITECTURES "90" CACHE STRING "The GPU architectures that KK_KOKKOS_CUDA was built for")
 option(KK_BUILD_SPEC_HELPERS "Build the hosts and modules that the specs use" OFF)
+option(KK_STRICT "Make the compilers' warnings errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -14,13 +17,16 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow>")
+if(KK_STRICT)
+  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
+endif()
 add_compile_definitions(_GNU_SOURCE)
 
 find_package(Lua 5.4 EXACT REQUIRED)
 find_package(Threads REQUIRED)
 
 # Only their headers are used here: the libraries are opened on first use.
-foreach(header hwloc.h png.h tiffio.h zip.h CL/cl.h dlpack/dlpack.h fast_float/fast_float.h)
+foreach(header hwloc.h png.h tiffio.h zip.h zlib.h CL/cl.h dlpack/dlpack.h fast_float/fast_float.h)
   string(MAKE_C_IDENTIFIER KK_FOLDER_OF_${header} folder)
   find_path(${folder} ${header} REQUIRED)
   list(APPEND header_folders ${${folder}})
@@ -81,7 +87,8 @@ target_link_libraries(lua_host INTERFACE ${CMAKE_DL_LIBS} m)
 target_link_options(lua_host INTERFACE LINKER:--export-dynamic)
 
 file(GLOB kkrun_sources CONFIGURE_DEPENDS src/kkrun/*.c)
-add_executable(kkrun ${kkrun_sources} src/core/status.c src/sys/launcher.c src/sys/library.c)
+add_executable(kkrun ${kkrun_sources} src/core/status.c src/sys/launcher.c src/sys/library.c
+               src/sys/limits.c)
 set_target_properties(kkrun PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(kkrun PRIVATE lua_host)
 install(TARGETS kkrun RUNTIME DESTINATION bin)

@@ -19,7 +19,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 # By hand, since most are opened on first use, and the drivers and MPI must stay optional.
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
-       libc6 libstdc++6 libgomp1 libhwloc15 libpng16-16 ${file_format_packages} "gcc | c-compiler" libc6-dev)
+       libc6 libstdc++6 libgomp1 libhwloc15 libpng16-16 zlib1g ${file_format_packages} "gcc | c-compiler" libc6-dev)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "lua5.4, libopenblas0, libedit2, libtimezonemap-data")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "liblua5.4-dev, ocl-icd-libopencl1, openmpi-bin | mpich")
 include(CPack)

@@ -6,17 +6,7 @@ local tables = require "spec.support.tables"
 local raises = support.raises
 local NAN = 0 / 0
 
--- With views as lists, and NaN as a word.
-local function read(text, options)
-  local columns, names = kk.read_csv(shell.temporary_file(text), options)
-  local plain = {}
-  for name, column in pairs(columns) do
-    plain[name] = support.list(#column, function(row)
-      return column[row] ~= column[row] and "NaN" or column[row]
-    end)
-  end
-  return plain, names
-end
+local read = require("spec.support.csv").read
 
 describe("kk.read_csv", function()
   local CLEAN = { site = { "Ash Vale", "Elm" }, depth = { 1.5, -20 }, count = { 3, 4000 } }
@@ -132,6 +122,25 @@ describe("kk.read_csv", function()
       :match "(%d+)\n(%d+)"
     assert.equal("60000", rows)
     assert.is_true(tonumber(kilobytes) < 296 * 1024, kilobytes)
+  end)
+
+  it("reserves memory for rows too, wherever the long cells begin #unsanitized", function()
+    local names = table.concat(support.list(199, function(i)
+      return ("c%d,"):format(i)
+    end))
+    local short, long = ("1,"):rep(199) .. "x\n", ("1,"):rep(199) .. '"' .. ("x\n"):rep(20000) .. '"\n'
+    for _, short_rows in ipairs { 0, 200 } do
+      local path = shell.temporary_file(names .. "note\n" .. short:rep(short_rows) .. long:rep(200))
+      local sum, kibibytes = shell
+        .lua(([[
+        local function peak() return io.open("/proc/self/status"):read("a"):match "VmPeak:%%s*(%%d+)" or 0 end
+        kk.view("int8", 1e6, { space = "serial" }):sum()
+        local before = peak()
+        print(kk.read_csv(%q, { space = "serial" }).c199:sum(), peak() - before)]]):format(path))
+        :match "(%S+)\t(%d+)"
+      assert.equal(200 + short_rows, tonumber(sum))
+      assert.is_true(tonumber(kibibytes) < 200 * 1024, kibibytes)
+    end
   end)
 
   it("keeps bare quotes", function()

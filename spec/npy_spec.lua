@@ -59,6 +59,32 @@ np.savez_compressed(sys.argv[1] + "/all", a=a.astype("i2"), step=7, time=0.5, do
     assert.same({ space, sample("int16"):totable() }, { all.a.space, all.a:totable() })
   end)
 
+  with_numpy("load text as strings, and chosen members", function(folder)
+    python(
+      [[
+grid = np.asfortranarray(np.array([["a", "b\0c"], ["", "\U0001f30d"], ], ">U3"))
+np.savez(sys.argv[1] + "/all", v=[1.5], title="Gen\xe8ve", grid=grid, raw=np.array([b"ab", b"\xff"]), none=np.array([], "U4"))
+np.savez(sys.argv[1] + "/mixed", v=[1.5], z=[1j], step=3)
+np.save(sys.argv[1] + "/names", ["x", "yz"])]],
+      folder
+    )
+    local all = kk.load(folder .. "/all.npz", on)
+    assert.same({ space, 1.5 }, { all.v.space, all.v[1] })
+    all.v = nil
+    assert.same({
+      title = "Genève",
+      grid = { { "a", "b\0c" }, { "", "\u{1f30d}" } },
+      raw = { "ab", "\255" },
+      none = {},
+    }, all)
+    assert.same({ "x", "yz" }, kk.load(folder .. "/names.npy", on))
+    local mixed = folder .. "/mixed.npz"
+    support.contains(raises("z.npy: descr is '<c16'", kk.load, mixed, on), "names= can leave it out")
+    assert.same({ step = 3 }, kk.load(mixed, { names = { "step" } }))
+    raises("there is no member 'w' (the members are v, z, step)", kk.load, mixed, { names = { "w" } })
+    raises("this is one array", kk.load, folder .. "/names.npy", { names = { "x" } })
+  end)
+
   with_numpy("save what NumPy loads, whatever the strides", function(folder)
     local all = {
       step = 7,
@@ -102,6 +128,8 @@ describe("kk.load", function()
     ["limit of rank 8"] = "{'descr': '<f8', 'fortran_order': False, 'shape': (1,1,1,1,1,1,1,1,2)}",
     ["pickled objects are refused"] = "{'descr': '|O', 'fortran_order': False, 'shape': (2,)}",
     ["descr is '<c16'"] = "{'descr': '<c16', 'fortran_order': False, 'shape': (1,)}",
+    ["shape [3] needs 24 bytes"] = "{'descr': '<U2', 'fortran_order': False, 'shape': (3,)}",
+    ["gives no length of text"] = "{'descr': '<U', 'fortran_order': False, 'shape': (3,)}",
     ["descr is not a plain dtype"] = "{'descr': [('a', '<f8')], 'fortran_order': False, 'shape': (2,)}",
     ["fortran_order is neither"] = "{'descr': '<f8', 'fortran_order': 1, 'shape': (2,)}",
     ["the header lacks shape"] = "{'descr': '<f8', 'fortran_order': False}",

@@ -116,6 +116,21 @@ for name, write in pairs {
       )
     end)
 
+    it("makes the target of a dangling link, and keeps the link", function()
+      local folder = shell.temporary_folder()
+      local script = 'cd "$0" && mkdir sub && ln -s sub/next link && ln -s ../out sub/next && ln -s loop loop'
+      shell.output { "sh", "-c", script, folder }
+      shell.output { "lua5.4", "-e", program(folder .. "/link", "%s") }
+      assert.equal(
+        "symbolic link\nregular file\n",
+        shell.output { "stat", "-c", "%F", folder .. "/link", folder .. "/out" }
+      )
+      contains(
+        shell.output { "lua5.4", "-e", program(folder .. "/loop", "print(pcall(function() %s end))") },
+        "Too many levels of symbolic links"
+      )
+    end)
+
     it("leaves a whole file when it is killed, behind its link and with its mode", function()
       local folder = shell.temporary_folder()
       local path, link = support.write_file(folder .. "/out", "old"), folder .. "/link"

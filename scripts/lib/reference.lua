@@ -84,6 +84,7 @@ local function read(path)
   end
 end
 
+package.loaded["kokkos.standard"] = _G -- in place of the module, which is not loaded here
 local sorted_keys = dofile "lua/kokkos/jit/sorted_keys.lua"
 
 ---@param class reference.Class

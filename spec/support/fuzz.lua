@@ -29,6 +29,12 @@ local SCRAPS = {
   "\226\136\146",
   "sep=;\n",
   "#",
+  "\n# ",
+  "\n%",
+  "\nm,degC\n",
+  "1.0D+3",
+  "<U3",
+  "|S2",
   "\255",
   "(",
   ")",
@@ -50,6 +56,8 @@ local OPTIONS = {
   { types = "string" },
   { types = "float64", missing = { "x", 1 } },
   { skip = 3 },
+  { units = true },
+  { comment = "//", header = false },
   { encoding = "latin1" },
   { encoding = "UTF-16" },
   { names = { "a", "b" } },
@@ -78,7 +86,8 @@ local function fuzz_csv()
   local text, columns = tables.random(math.random(40), pick { ",", ";" })
   write(text)
   tables.check(columns, kk.read_csv(path))
-  write(damage(math.random(4) == 1 and text:gsub(",", "\t") or text))
+  text = pick { "", "", "# a, b\n#x,y\n", "Title\n\n" } .. text
+  write(damage(math.random(2) == 1 and text:gsub(",", pick { "\t", " " }) or text))
   return pcall(kk.read_csv, path, pick(OPTIONS))
 end
 

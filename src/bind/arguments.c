@@ -1,5 +1,7 @@
 #include "bind/arguments.h"
 
+#include "io/csv_cells.h"
+
 #include <inttypes.h>
 #include <lauxlib.h>
 #include <math.h>
@@ -39,6 +41,17 @@ kk_phrase kk_value_phrase(lua_State *L, int index) {
   return phrase;
 }
 
+const char *kk_push_joined(lua_State *L, int list) {
+  char text[500] = "";
+  const lua_Integer count = (lua_Integer)lua_rawlen(L, list);
+  for (lua_Integer i = 1; i <= count && strlen(text) < sizeof text - 1; i++, lua_pop(L, 1)) {
+    lua_rawgeti(L, list, i);
+    snprintf(text + strlen(text), sizeof text - strlen(text), "%s%s", i > 1 ? ", " : "",
+             lua_tostring(L, -1));
+  }
+  return lua_pushstring(L, text);
+}
+
 static kk_phrase list_phrase(const char *const *names) {
   kk_phrase list = {""};
   for (int i = 0; names[i]; i++) {
@@ -63,6 +76,33 @@ static int find_name(lua_State *L, int index, const char *const *names) {
 
 void kk_refuse(const kk_frame *frame, int index, const char *what, const char *expected) {
   kk_raise(frame, "%s must be %s, not %s", what, expected, kk_value_phrase(frame->L, index).text);
+}
+
+void kk_check_not_text(const kk_frame *frame, int index, const char *what) {
+  lua_State *L = frame->L;
+  index = lua_absindex(L, index);
+  lua_Integer texts = 0, words = 0, first_word = 0;
+  for (; lua_rawgeti(L, index, texts + 1) == LUA_TSTRING; lua_pop(L, 1)) {
+    double value = 0;
+    const kk_csv_field field = {.text = lua_tostring(L, -1), .size = lua_rawlen(L, -1)};
+    texts++;
+    if (kk_csv_read_cell(&(kk_csv_rules){0}, &field, &value) == KK_CELL_TEXT && words++ == 0)
+      first_word = texts;
+  }
+  lua_pop(L, 1);
+  if (texts == 0 || texts < (lua_Integer)lua_rawlen(L, index))
+    return;
+  lua_rawgeti(L, index, words ? first_word : 1);
+  if (words == 0)
+    kk_raise(frame,
+             "%s is a list of text, such as %s: give the column \"float64\" in kk.read_csv's "
+             "types=, or convert each with tonumber",
+             what, kk_value_phrase(L, -1).text);
+  kk_raise(frame,
+           "%s is a list of text, since %lld of its %lld cells are not numbers, such as %s in row "
+           "%lld: list them in kk.read_csv's missing= to read them as NaN, or replace them with "
+           "numbers and use kk.from",
+           what, words, texts, kk_value_phrase(L, -1).text, first_word);
 }
 
 lua_Integer kk_check_integer(const kk_frame *frame, int index, const char *what, lua_Integer least,

@@ -9,7 +9,14 @@
 // A value as a message shows it.
 kk_phrase kk_value_phrase(lua_State *L, int index);
 
+// Pushes and gives the start of a list of names, with commas between them.
+const char *kk_push_joined(lua_State *L, int list);
+
 _Noreturn void kk_refuse(const kk_frame *frame, int index, const char *what, const char *expected);
+
+// Raises if the value is a list of strings, as a column of text is, and shows why it is not
+// numbers.
+void kk_check_not_text(const kk_frame *frame, int index, const char *what);
 
 lua_Integer kk_check_integer(const kk_frame *frame, int index, const char *what, lua_Integer least,
                              lua_Integer most);

@@ -1,30 +1,32 @@
 // kk.read_csv: its options, its columns' names, and the columns of text.
 #include "bind/arguments.h"
+#include "bind/column_names.h"
 #include "bind/functions.h"
 #include "bind/handle.h"
 #include "core/copy.h"
 #include "core/progress.h"
+#include "io/csv_body.h"
 #include "io/csv_layout.h"
-#include "io/csv_numbers.h"
 #include "sys/input.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-// NAMES has every column's. CHOSEN has the places of those wanted, in the order wanted.
-enum { PATH = 1, OPTIONS, READER, NAMES, CHOSEN, COLUMNS };
+// NAMES and UNITS have every column's. CHOSEN has the places of those wanted, in the order wanted.
+enum { PATH = 1, OPTIONS, READER, NAMES, NAME_INDEX, UNITS, CHOSEN, COLUMNS };
 enum { BYTES_IN_A_LIST_ITEM = 16 };
 
 typedef struct {
   const char *path, *encoding;
   kk_csv_rules rules;
+  kk_csv_hints hints;
   kk_csv_layout layout;
+  kk_csv_body body;
   kk_csv_source source;
   kk_csv_column *columns;
   kk_csv_field *fields;
-  const char *next; // row, within the window
-  int64_t first_row, rows;
+  int64_t rows;
   int moving; // the column
   kk_view *moved;
 } reader;
@@ -61,6 +63,19 @@ static void read_missing(const kk_frame *frame, kk_csv_rules *rules) {
   }
 }
 
+static void read_comment_option(const kk_frame *frame, kk_csv_hints *hints) {
+  lua_State *L = frame->L;
+  const int given = kk_option(frame, OPTIONS, "comment");
+  hints->has_no_comments = given && !lua_toboolean(L, given);
+  if (!given || hints->has_no_comments)
+    return;
+  const char *mark =
+      lua_type(L, given) == LUA_TSTRING ? kk_check_text(frame, given, "comment") : "";
+  if (strchr(" \t\"0123456789", mark[0]) || strpbrk(mark, "\r\n") || mark[0] == hints->separator)
+    kk_refuse(frame, given, "comment", "what begins a comment, such as \"%\" or \"//\", or false");
+  hints->comment = mark;
+}
+
 // What it pushes must stay, since the reader points into it.
 static void read_options(const kk_frame *frame, reader *self) {
   const int encoding = kk_option(frame, OPTIONS, "encoding"),
@@ -68,17 +83,21 @@ static void read_options(const kk_frame *frame, reader *self) {
   const int names = kk_option(frame, OPTIONS, "names");
   self->encoding = encoding ? kk_check_text(frame, encoding, "encoding") : NULL;
   self->rules.decimal = kk_decimal_option(frame, OPTIONS);
-  self->layout.separator = kk_separator_option(frame, OPTIONS);
-  self->layout.skip = skip ? kk_check_integer(frame, skip, "skip", 0, LUA_MAXINTEGER) : -1;
+  self->hints.separator = kk_separator_option(frame, OPTIONS);
+  self->hints.skip = skip ? kk_check_integer(frame, skip, "skip", 0, LUA_MAXINTEGER) : -1;
   if (kk_option(frame, OPTIONS, "header"))
-    self->layout.header =
+    self->hints.header =
         kk_flag_option(frame, OPTIONS, "header", true) ? KK_HEADER_PRESENT : KK_HEADER_ABSENT;
   else
-    self->layout.header = names ? KK_HEADER_ABSENT : KK_HEADER_EXPECTED;
+    self->hints.header = names ? KK_HEADER_ABSENT : KK_HEADER_EXPECTED;
   if (names && (!lua_istable(frame->L, names) ||
                 kk_check_list(frame, names, "names") - 1 >= KK_MOST_COLUMNS))
     kk_refuse(frame, names, "names", "a list with one for each column");
-  self->layout.width = names ? (int)lua_rawlen(frame->L, names) : 0;
+  self->hints.width = names ? (int)lua_rawlen(frame->L, names) : 0;
+  if (kk_option(frame, OPTIONS, "units"))
+    self->body.units_row =
+        kk_flag_option(frame, OPTIONS, "units", true) ? KK_UNITS_PRESENT : KK_UNITS_ABSENT;
+  read_comment_option(frame, &self->hints);
   read_missing(frame, &self->rules);
 }
 
@@ -86,32 +105,8 @@ static bool run_open(const kk_call *call, void *arguments) {
   reader *self = arguments;
   return ((self->source.file >= 0 ||
            kk_csv_source_open(call, self->path, self->encoding, &self->source)) &&
-          kk_csv_find_layout(call, &self->source, &self->rules, self->layout, &self->next)) ||
+          kk_csv_find_layout(call, &self->source, &self->rules, self->hints, &self->layout)) ||
          kk_blame_file(self->path, call->status);
-}
-
-// Reads into `fields`. False at the end of the file.
-static bool read_row(kk_frame *frame, reader *self) {
-  kk_csv_source *source = &self->source;
-  for (;; self->next = source->window) {
-    const char *start = kk_csv_skip_empty_rows(&source->text, self->next, source->text.end);
-    int count = 0;
-    if (start == source->text.end && source->text.ends_file)
-      return false;
-    self->next = start;
-    const kk_csv_outcome outcome =
-        start == source->text.end
-            ? KK_CSV_NEEDS_MORE
-            : kk_csv_read_row(&source->text, &self->next, self->fields, &count);
-    if (outcome == KK_CSV_READ)
-      return true;
-    const int64_t offset =
-        kk_csv_offset_of(source, outcome == KK_CSV_UNCLOSED ? self->next : start);
-    check(frame, self,
-          outcome == KK_CSV_NEEDS_MORE
-              ? kk_csv_source_move(&frame->call, source, offset)
-              : kk_csv_refuse_row(source, outcome, offset, count, &frame->status));
-  }
 }
 
 static void push_field(const kk_frame *frame, const reader *self, const kk_csv_field *field) {
@@ -134,61 +129,54 @@ static void push_field(const kk_frame *frame, const reader *self, const kk_csv_f
 static void read_names(kk_frame *frame, reader *self) {
   lua_State *L = frame->L;
   const int given = kk_option(frame, OPTIONS, "names");
-  const bool has_header = self->layout.header != KK_HEADER_ABSENT && read_row(frame, self);
-  self->first_row = kk_csv_offset_of(&self->source, self->next);
+  self->body.offset = self->layout.offset;
+  check(frame, self,
+        self->hints.header == KK_HEADER_ABSENT ||
+            kk_csv_read_header(&frame->call, &self->source, &self->layout, self->fields,
+                               &self->body.offset));
   for (int i = 1; i <= self->source.text.width; i++) {
     if (given) {
       lua_rawgeti(L, given, i);
       kk_check_text(frame, -1, "each of names");
-    } else if (has_header && self->fields[i - 1].size > 0) {
+    } else if (self->fields[i - 1].size > 0) {
       push_field(frame, self, &self->fields[i - 1]);
     } else {
       lua_pushinteger(L, i);
     }
     lua_rawseti(L, NAMES, i);
   }
+  kk_push_name_index(L, NAMES);
+  lua_replace(L, NAME_INDEX);
 }
 
-static bool are_alike(lua_State *L, int first, int second) {
-  if (lua_type(L, first) != LUA_TSTRING || lua_type(L, second) != LUA_TSTRING ||
-      lua_rawlen(L, first) != lua_rawlen(L, second))
-    return false;
-  const char *a = lua_tostring(L, first), *b = lua_tostring(L, second);
-  while (*a && (*a == *b || ((*a | 0x20) == (*b | 0x20) && (unsigned)((*a | 0x20) - 'a') < 26)))
-    a++, b++;
-  return !*a;
+static void read_units(kk_frame *frame, reader *self) {
+  self->body.units = self->fields;
+  check(frame, self,
+        kk_csv_find_body(&frame->call, &self->source, &self->rules, self->columns,
+                         self->hints.header != KK_HEADER_ABSENT, &self->body));
+  for (int i = 0; self->body.units_row == KK_UNITS_PRESENT && i < self->source.text.width; i++) {
+    push_field(frame, self, &self->fields[i]);
+    lua_rawseti(frame->L, UNITS, i + 1);
+  }
 }
 
 static _Noreturn void refuse_name(const kk_frame *frame, const reader *self, int name,
                                   const char *problem) {
   lua_State *L = frame->L;
-  char names[500] = "";
-  for (int i = 1; i <= self->source.text.width && strlen(names) < sizeof names - 1; i++) {
-    lua_rawgeti(L, NAMES, i);
-    snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i > 1 ? ", " : "",
-             lua_tostring(L, -1));
-    lua_pop(L, 1);
-  }
   kk_raise(frame, "%.300s: %s %s (the columns are %s)", self->path, problem,
-           kk_value_phrase(L, name).text, names);
+           kk_value_phrase(L, name).text, kk_push_joined(L, NAMES));
 }
 
-// By its number, its name, or else its name in another letter case. Gives its place, from 1.
+// By its number or its name. Gives its place, from 1.
 static int find_column(const kk_frame *frame, const reader *self, int name) {
   lua_State *L = frame->L;
-  const int width = self->source.text.width;
-  int place = 0, matches = 0;
   name = lua_absindex(L, name);
-  if (lua_isinteger(L, name) && lua_tointeger(L, name) >= 1 && lua_tointeger(L, name) <= width)
+  if (lua_isinteger(L, name) && lua_tointeger(L, name) >= 1 &&
+      lua_tointeger(L, name) <= self->source.text.width)
     return (int)lua_tointeger(L, name);
-  for (int loosely = 0; loosely < 2 && !matches; loosely++)
-    for (int i = 1; i <= width; i++, lua_pop(L, 1)) {
-      lua_rawgeti(L, NAMES, i);
-      if (loosely ? are_alike(L, name, -1) : lua_rawequal(L, name, -1))
-        place = i, matches++;
-    }
-  if (matches != 1)
-    refuse_name(frame, self, name, matches ? "several columns are called" : "there is no column");
+  const int place = kk_find_column(L, NAME_INDEX, name);
+  if (place == KK_NO_COLUMN || place == KK_SEVERAL_COLUMNS)
+    refuse_name(frame, self, name, place ? "several columns are called" : "there is no column");
   return place;
 }
 
@@ -221,9 +209,9 @@ static void choose_columns(const kk_frame *frame, reader *self) {
 
 static void set_type(const kk_frame *frame, kk_csv_column *column) {
   static const char *const names[] = {"float64", "string", NULL};
-  const bool is_text = kk_check_choice(frame, -1, "a type", names);
+  column->is_declared_text = kk_check_choice(frame, -1, "a type", names);
   if (column->type != KK_COLUMN_UNWANTED)
-    column->type = is_text ? KK_COLUMN_TEXT : KK_COLUMN_NUMBERS;
+    column->type = column->is_declared_text ? KK_COLUMN_TEXT : KK_COLUMN_NUMBERS;
 }
 
 static void choose_types(const kk_frame *frame, reader *self) {
@@ -236,11 +224,22 @@ static void choose_types(const kk_frame *frame, reader *self) {
     set_type(frame, &self->columns[i]);
 }
 
-static bool run_numbers(const kk_call *call, void *arguments) {
-  reader *self = arguments;
-  return kk_csv_read_numbers(call, &self->source, &self->rules, self->first_row, self->columns,
+static bool read_numbers(const kk_call *call, reader *self) {
+  return kk_csv_read_numbers(call, &self->source, &self->rules, self->body.offset, self->columns,
                              &self->rows) ||
          kk_blame_file(self->path, call->status);
+}
+
+// If the first column turns out to be text after all, what were taken for comments may be its ids.
+static bool run_numbers(const kk_call *call, void *arguments) {
+  reader *self = arguments;
+  if (!read_numbers(call, self))
+    return false;
+  if (!self->body.guessed_no_ids || self->columns->type != KK_COLUMN_TEXT)
+    return true;
+  self->body.guessed_no_ids = false;
+  self->source.text.comments.marks_may_be_ids = true;
+  return read_numbers(call, self);
 }
 
 // Copies a column if it is for another memory, or if most of the room made for it went unused.
@@ -289,15 +288,20 @@ static void store_texts(kk_frame *frame, reader *self) {
     lua_createtable(L, (int)self->rows, 0);
   kk_progress_begin();
   self->source.text.end = NULL;
-  check(frame, self, kk_csv_source_move(&frame->call, &self->source, self->first_row));
-  self->next = self->source.window;
+  const char *next = kk_csv_source_show(&frame->call, &self->source, self->body.offset);
+  check(frame, self, next != NULL);
   int64_t rows = 0;
-  while (read_row(frame, self) && ++rows <= self->rows)
+  for (bool has_ended = false;;) {
+    check(frame, self,
+          kk_csv_source_read_row(&frame->call, &self->source, &next, self->fields, &has_ended));
+    if (has_ended || ++rows > self->rows)
+      break;
     for (int i = 0, list = first_list; i < width; i++)
       if (self->columns[i].type == KK_COLUMN_TEXT) {
         push_field(frame, self, &self->fields[i]);
         lua_rawseti(L, list++, rows);
       }
+  }
   kk_progress_end();
   if (rows != self->rows)
     kk_raise(frame, "%.300s: the file changed while it was being read", self->path);
@@ -306,37 +310,58 @@ static void store_texts(kk_frame *frame, reader *self) {
       store_column(L, i);
 }
 
-// columns.zinc finds Zinc, if that is the only such name.
-static int index_loosely(lua_State *L) {
-  luaL_checktype(L, 1, LUA_TTABLE);
-  lua_settop(L, 2);
-  lua_pushnil(L);
-  int matches = 0;
-  for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1))
-    if (are_alike(L, 2, -2) && matches++ == 0)
-      lua_copy(L, -1, 3);
-  return matches == 1;
+// Pops a table, and makes it the __index of the one below.
+static void set_fallback(lua_State *L) {
+  lua_createtable(L, 0, 1);
+  lua_insert(L, -2);
+  lua_setfield(L, -2, "__index");
+  lua_setmetatable(L, -2);
 }
 
-static int push_results(lua_State *L) {
-  for (lua_Integer i = (lua_Integer)lua_rawlen(L, CHOSEN); i > 0; i--, lua_pop(L, 1)) {
+// Pushes what the list has for the chosen columns, or for all if none is chosen.
+static void push_chosen(lua_State *L, int list) {
+  const lua_Integer count = (lua_Integer)lua_rawlen(L, CHOSEN);
+  count ? lua_newtable(L) : lua_pushvalue(L, list);
+  for (lua_Integer i = 1; i <= count; i++) {
     lua_rawgeti(L, CHOSEN, i);
-    lua_rawgeti(L, NAMES, lua_tointeger(L, -1));
-    lua_rawseti(L, CHOSEN, i);
+    lua_rawgeti(L, list, lua_tointeger(L, -1));
+    lua_rawseti(L, -3, i);
+    lua_pop(L, 1);
   }
+}
+
+// names.units, and each unit by its column's name, come through metatables. Both tables so stay
+// plain lists, which can be passed back to us.
+static void attach_units(lua_State *L, int names) {
+  lua_pushvalue(L, names);
   lua_createtable(L, 0, 1);
-  lua_pushcfunction(L, index_loosely);
-  lua_setfield(L, -2, "__index");
-  lua_setmetatable(L, COLUMNS);
+  push_chosen(L, UNITS);
+  lua_newtable(L);
+  for (lua_Integer i = 1; i <= (lua_Integer)lua_rawlen(L, names); i++) {
+    lua_rawgeti(L, names, i);
+    lua_rawgeti(L, -3, i);
+    lua_rawset(L, -3);
+  }
+  kk_match_keys_loosely(L, -1);
+  set_fallback(L);
+  lua_setfield(L, -2, "units");
+  set_fallback(L);
+  lua_pop(L, 1);
+}
+
+static int push_results(lua_State *L, const reader *self) {
+  kk_match_keys_loosely(L, COLUMNS);
   lua_pushvalue(L, COLUMNS);
-  lua_pushvalue(L, CHOSEN);
+  push_chosen(L, NAMES);
+  if (self->body.units_row == KK_UNITS_PRESENT)
+    attach_units(L, lua_gettop(L));
   return 2;
 }
 
 static int read_csv(lua_State *L) {
-  static const char *const options[] = {"separator", "header",  "names",   "columns",
-                                        "types",     "missing", "decimal", "encoding",
-                                        "skip",      "space",   NULL};
+  static const char *const options[] = {"separator", "header",  "names",    "columns", "types",
+                                        "missing",   "decimal", "encoding", "skip",    "comment",
+                                        "units",     "space",   NULL};
   kk_frame frame;
   kk_begin(&frame, L, "kk.read_csv", OPTIONS);
   const char *path = kk_check_text(&frame, PATH, "the path");
@@ -369,15 +394,13 @@ static int read_csv(lua_State *L) {
   read_names(&frame, self);
   choose_columns(&frame, self);
   choose_types(&frame, self);
-  if (lua_rawlen(L, CHOSEN) == 0) {
-    lua_pushvalue(L, COLUMNS);
-    lua_pushvalue(L, NAMES);
-    return 2;
+  read_units(&frame, self);
+  if (lua_rawlen(L, CHOSEN) > 0) {
+    kk_run(&frame, run_numbers, self);
+    store_numbers(&frame, self, space);
+    store_texts(&frame, self);
   }
-  kk_run(&frame, run_numbers, self);
-  store_numbers(&frame, self, space);
-  store_texts(&frame, self);
-  return push_results(L);
+  return push_results(L, self);
 }
 
 const kk_resource_type kk_csv_reader_type = {

@@ -8,31 +8,49 @@
 #include "io/csv_layout.h"
 #include "io/csv_writer.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum { PATH = 1, COLUMNS, NAMES, OPTIONS, OUTPUT, FIRST_COLUMN };
 enum { ROWS_BETWEEN_INTERRUPTS = 256 };
 
-static bool comes_before(lua_State *L, int a, int b) {
-  return lua_type(L, a) == lua_type(L, b) ? lua_compare(L, a, b, LUA_OPLT)
-                                          : lua_type(L, a) == LUA_TNUMBER;
+typedef struct {
+  const char *text; // NULL for a number
+  double number;
+  lua_Integer place; // in the unsorted list
+} sort_key;
+
+// Numbers first, and then names as Lua orders them.
+static int compare_keys(const void *first, const void *second) {
+  const sort_key *a = first, *b = second;
+  if (a->text && b->text)
+    return strcoll(a->text, b->text);
+  return a->text ? 1 : b->text ? -1 : (a->number > b->number) - (a->number < b->number);
 }
 
-// Numbers first, and then names in order.
 static void list_names(const kk_frame *frame) {
   lua_State *L = frame->L;
   lua_newtable(L);
-  lua_replace(L, NAMES);
-  lua_Integer count = 0;
-  for (lua_pushnil(L); lua_next(L, COLUMNS); count++) {
-    lua_pop(L, 1);
-    if (!lua_isstring(L, -1) || count == KK_MOST_COLUMNS)
+  const int unsorted = lua_gettop(L);
+  int count = 0;
+  for (lua_pushnil(L); lua_next(L, COLUMNS); lua_rawseti(L, unsorted, ++count)) {
+    if (!lua_isstring(L, -2) || count == KK_MOST_COLUMNS)
       kk_raise(frame, "columns must have up to %d keys, which are names", KK_MOST_COLUMNS);
-    lua_Integer place = count + 1;
-    for (; place > 1 && (lua_rawgeti(L, NAMES, place - 1), comes_before(L, -2, -1)); place--)
-      lua_rawseti(L, NAMES, place);
-    lua_pop(L, place > 1);
-    lua_pushvalue(L, -1);
-    lua_rawseti(L, NAMES, place);
+    lua_copy(L, -2, -1);
   }
+  sort_key *keys = lua_newuserdatauv(L, (size_t)count * sizeof *keys, 0);
+  for (int i = 0; i < count; i++, lua_pop(L, 1)) {
+    const bool is_text = lua_rawgeti(L, unsorted, i + 1) == LUA_TSTRING;
+    keys[i] = (sort_key){is_text ? lua_tostring(L, -1) : NULL, lua_tonumber(L, -1), i + 1};
+  }
+  qsort(keys, (size_t)count, sizeof *keys, compare_keys);
+  lua_createtable(L, count, 0);
+  for (int i = 0; i < count; i++) {
+    lua_rawgeti(L, unsorted, keys[i].place);
+    lua_rawseti(L, -2, i + 1);
+  }
+  lua_replace(L, NAMES);
+  lua_settop(L, unsorted - 1);
 }
 
 typedef struct {
@@ -63,7 +81,7 @@ static int64_t push_column(kk_frame *frame, int place) {
     kk_raise(frame, "column %s must have one dimension, not shape %s", name.text,
              kk_shape_phrase(&with.given->shape).text);
   with.on_host = kk_push_result(frame);
-  kk_run(frame, run_fetch, &with);
+  kk_run_on_top(frame, 2, run_fetch, &with);
   kk_share_owner(L, lua_gettop(L) - 1);
   lua_remove(L, -2);
   return with.on_host->shape.extent[0];
@@ -121,6 +139,51 @@ static int64_t push_columns(kk_frame *frame, int width) {
   return rows;
 }
 
+static bool has_tab_and_newline(lua_State *L, int list) {
+  bool found = false;
+  for (lua_Integer row = (lua_Integer)lua_rawlen(L, list); row > 0 && !found; row--, lua_pop(L, 1))
+    found = lua_rawgeti(L, list, row) == LUA_TSTRING &&
+            memchr(lua_tostring(L, -1), '\t', lua_rawlen(L, -1)) &&
+            memchr(lua_tostring(L, -1), '\n', lua_rawlen(L, -1));
+  return found;
+}
+
+// Between tabs, a quoted cell that holds tabs and newlines looks like a bare quote and the rows
+// after it. A quote around the first name tells our reader that it is not.
+static bool must_show_quoting(lua_State *L, const kk_csv_writer *out, int width) {
+  bool must = out->separator == '\t' && has_tab_and_newline(L, NAMES);
+  for (int i = 0; out->separator == '\t' && i < width && !must; i++)
+    must = lua_istable(L, FIRST_COLUMN + i) && has_tab_and_newline(L, FIRST_COLUMN + i);
+  return must;
+}
+
+static void write_header(const kk_frame *frame, kk_csv_writer *out, int width) {
+  lua_State *L = frame->L;
+  const bool shows_quoting = must_show_quoting(L, out, width);
+  for (int i = 1; i <= width; i++, lua_pop(L, 1)) {
+    size_t size = 0;
+    lua_rawgeti(L, NAMES, i);
+    const char *name = lua_tolstring(L, -1, &size);
+    kk_csv_write_name(out, name, size, i == 1 && shows_quoting);
+  }
+  kk_csv_end_row(out);
+}
+
+// Those that kk.read_csv found, by name, since a script may have added columns to the list.
+static void write_units(const kk_frame *frame, kk_csv_writer *out, int width) {
+  lua_State *L = frame->L;
+  if (lua_getfield(L, NAMES, "units") == LUA_TTABLE) {
+    for (int i = 1; i <= width; i++, lua_pop(L, 1)) {
+      size_t size = 0;
+      lua_rawgeti(L, NAMES, i);
+      const char *unit = lua_gettable(L, -2) == LUA_TSTRING ? lua_tolstring(L, -1, &size) : "";
+      kk_csv_write_text(out, unit, size);
+    }
+    kk_csv_end_row(out);
+  }
+  lua_pop(L, 1);
+}
+
 static int write_csv(lua_State *L) {
   kk_frame frame;
   kk_begin(&frame, L, "kk.write_csv", OPTIONS);
@@ -150,12 +213,11 @@ static int write_csv(lua_State *L) {
   const int64_t rows = push_columns(&frame, width);
   out.output = *output = kk_output_open(path, &frame.status);
   kk_check(&frame, out.output != NULL);
-  for (int i = 1; has_header && i <= width; i++) {
-    lua_rawgeti(L, NAMES, i);
-    write_value(L, &out);
+  out.has_one_column = width == 1;
+  if (has_header) {
+    write_header(&frame, &out, width);
+    write_units(&frame, &out, width);
   }
-  if (has_header)
-    kk_csv_end_row(&out);
   kk_progress_begin();
   for (int64_t row = 0; row < rows; row++) {
     if (row % ROWS_BETWEEN_INTERRUPTS == 0) {

@@ -9,8 +9,8 @@
 extern const luaL_Reg kk_runtime_functions[], kk_constructor_functions[], kk_copy_functions[],
     kk_spatial_functions[], kk_line_functions[], kk_launch_functions[], kk_machine_functions[],
     kk_math_functions[], kk_selection_functions[], kk_sequence_functions[], kk_algebra_functions[],
-    kk_grid_functions[], kk_csv_read_functions[], kk_csv_write_functions[], kk_npy_functions[],
-    kk_raster_functions[], kk_dlpack_functions[];
+    kk_grid_functions[], kk_csv_read_functions[], kk_csv_write_functions[], kk_load_functions[],
+    kk_save_functions[], kk_raster_functions[], kk_dlpack_functions[];
 
 // For kk.ipc, kk.cuda, kk.opencl and kk.mpi.
 extern const luaL_Reg kk_ipc_functions[], kk_gpu_functions[], kk_stream_functions[],
@@ -22,7 +22,7 @@ extern const kk_resource_type kk_region_type, kk_stream_type, kk_event_type, kk_
     kk_output_type, kk_loader_type, kk_queue_type, kk_program_type, kk_opencl_kernel_type;
 
 // For the Lua layer.
-extern const luaL_Reg kk_launch_internals[], kk_machine_internals[];
+extern const luaL_Reg kk_launch_internals[], kk_machine_internals[], kk_inspection_internals[];
 
 // For kkrun, which applies its flags without taking the script's first guard.
 extern const luaL_Reg kk_host_functions[];

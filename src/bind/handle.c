@@ -35,8 +35,10 @@ const kk_view *kk_to_view(lua_State *L, int index) {
 
 static handle *check_handle(const kk_frame *frame, int index, const char *what) {
   handle *found = to_handle(frame->L, index);
-  if (!found && lua_istable(frame->L, index))
+  if (!found && lua_istable(frame->L, index)) {
+    kk_check_not_text(frame, index, what);
     kk_raise(frame, "%s must be a view, not a table (kk.from makes one)", what);
+  }
   if (!found)
     kk_refuse(frame, index, what, "a view");
   if (!is_open(found))
@@ -96,9 +98,9 @@ void kk_share_owner(lua_State *L, int parent) {
 }
 
 // Gives whether a result is waiting to be made.
-static bool check_still_open(const kk_frame *frame) {
+static bool check_still_open(const kk_frame *frame, int first) {
   bool has_result = false;
-  for (int index = lua_gettop(frame->L); index > 0; index--) {
+  for (int index = lua_gettop(frame->L); index >= first; index--) {
     if (lua_type(frame->L, index) != LUA_TUSERDATA)
       continue;
     const handle *found = to_handle(frame->L, index);
@@ -111,8 +113,8 @@ static bool check_still_open(const kk_frame *frame) {
   return has_result;
 }
 
-static void open_results(const kk_frame *frame) {
-  for (int index = lua_gettop(frame->L); index > 0; index--) {
+static void open_results(const kk_frame *frame, int first) {
+  for (int index = lua_gettop(frame->L); index >= first; index--) {
     handle *found = to_handle(frame->L, index);
     if (!found || !found->pending || !found->view.buffer)
       continue;
@@ -123,16 +125,12 @@ static void open_results(const kk_frame *frame) {
   }
 }
 
-static void discard_results(const kk_frame *frame) {
-  for (int index = lua_gettop(frame->L); index > 0; index--) {
+static void discard_results(const kk_frame *frame, int first) {
+  for (int index = lua_gettop(frame->L); index >= first; index--) {
     handle *found = to_handle(frame->L, index);
     if (found && found->pending)
       kk_view_release(&found->view);
   }
-}
-
-static bool has_room(const kk_call *call, void *bytes) {
-  return kk_host_has_room(*(double *)bytes, call->status);
 }
 
 // Waits for the devices, so that the time is the work's and not its queueing's.
@@ -143,31 +141,47 @@ static void record_time(const kk_frame *frame, double started) {
   kk_profile_record(frame->label, kk_now() - started);
 }
 
-bool kk_run(kk_frame *frame, kk_operation operation, void *arguments) {
+// The pool's blocks go back too, since the driver and libraries allocate for themselves.
+static void make_room(const kk_frame *frame) {
+  kk_collect(frame->L, frame->state);
+  for (kk_memory memory = 0; memory < KK_MEMORY_COUNT; memory++)
+    kk_pool_trim(memory);
+}
+
+static bool run(kk_frame *frame, int first, bool is_timed, kk_operation operation,
+                void *arguments) {
   kk_collect_if_due(frame->L, frame->state);
-  const double started = kk_profiling() && operation != has_room ? kk_now() : 0;
+  const double started = is_timed && kk_profiling() ? kk_now() : 0;
   bool has_result = false;
-  for (bool collected = false;; collected = true) {
-    has_result = check_still_open(frame);
+  for (bool is_retry = false;; is_retry = true) {
+    has_result = check_still_open(frame, first);
     kk_progress_begin();
     const bool succeeded = operation(&frame->call, arguments);
     kk_progress_end();
     if (succeeded)
       break;
-    discard_results(frame);
+    discard_results(frame, first);
     if (frame->status.code == KK_CANNOT_OPEN)
       return false;
-    if (frame->status.code != KK_NO_MEMORY || collected)
+    if (frame->status.code != KK_NO_MEMORY || is_retry)
       kk_raise_status(frame);
-    kk_collect(frame->L, frame->state);
+    make_room(frame);
   }
   if (has_result)
-    open_results(frame);
+    open_results(frame, first);
   frame->state->has_used_gpu |= frame->call.space == KK_CUDA;
   if (started > 0)
     record_time(frame, started);
   kk_check_late_failure(frame);
   return true;
+}
+
+bool kk_run(kk_frame *frame, kk_operation operation, void *arguments) {
+  return run(frame, 1, true, operation, arguments);
+}
+
+void kk_run_on_top(kk_frame *frame, int count, kk_operation operation, void *arguments) {
+  run(frame, lua_gettop(frame->L) - count + 1, count > 0, operation, arguments);
 }
 
 int kk_push_cannot_open(const kk_frame *frame) {
@@ -177,4 +191,8 @@ int kk_push_cannot_open(const kk_frame *frame) {
   return 3;
 }
 
-void kk_reserve(kk_frame *frame, double bytes) { kk_run(frame, has_room, &bytes); }
+static bool has_room(const kk_call *call, void *bytes) {
+  return kk_host_has_room(*(double *)bytes, call->status);
+}
+
+void kk_reserve(kk_frame *frame, double bytes) { kk_run_on_top(frame, 0, has_room, &bytes); }

@@ -39,6 +39,10 @@ typedef bool (*kk_operation)(const kk_call *call, void *arguments);
 // if something could not be opened; every other failure raises.
 bool kk_run(kk_frame *frame, kk_operation operation, void *arguments);
 
+// For a step on the way, which uses only the top `count` values of the stack. A call with many
+// arguments can then take a step for each in linear time. A step that uses none is not profiled.
+void kk_run_on_top(kk_frame *frame, int count, kk_operation operation, void *arguments);
+
 // After kk_run has given false: nil, the message and the error's number, as io.open gives.
 int kk_push_cannot_open(const kk_frame *frame);
 

@@ -3,6 +3,7 @@
 #include "bind/functions.h"
 #include "core/runtime.h"
 #include "io/geotiff.h"
+#include "io/gzip.h"
 #include "io/npz.h"
 #include "io/png.h"
 #include "mpi/job.h"
@@ -222,6 +223,7 @@ static int optional_parts(lua_State *L) {
       {"C compiler", "Lua kernels on the CPU", kk_c_compiler_present},
       {"OpenBLAS", "kk.dot, kk.matmul on the CPU", kk_openblas_present},
       {"libzip", ".npz files", kk_libzip_present},
+      {"zlib", ".gz tables", kk_zlib_present},
       {"libtiff", "kk.write_geotiff", kk_libtiff_present},
       {"libpng", "kk.write_png", kk_libpng_present},
       {"CUDA driver", "the cuda space", driver_present},

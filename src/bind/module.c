@@ -43,7 +43,8 @@ __attribute__((visibility("default"))) int luaopen_kokkos_core(lua_State *L) {
   for (const kk_resource_type *const *type = types; *type; type++)
     kk_open_resource_type(L, *type);
 
-  PUSH_TABLE_OF(kk_host_functions, kk_launch_internals, kk_machine_internals);
+  PUSH_TABLE_OF(kk_host_functions, kk_launch_internals, kk_machine_internals,
+                kk_inspection_internals);
   luaL_getmetatable(L, KK_VIEW_TYPE);
   lua_setfield(L, -2, "view_metatable");
 
@@ -51,7 +52,8 @@ __attribute__((visibility("default"))) int luaopen_kokkos_core(lua_State *L) {
                 kk_spatial_functions, kk_line_functions, kk_launch_functions, kk_machine_functions,
                 kk_math_functions, kk_selection_functions, kk_sequence_functions,
                 kk_algebra_functions, kk_grid_functions, kk_csv_read_functions,
-                kk_csv_write_functions, kk_npy_functions, kk_raster_functions, kk_dlpack_functions);
+                kk_csv_write_functions, kk_load_functions, kk_save_functions, kk_raster_functions,
+                kk_dlpack_functions);
   PUSH_TABLE_OF(kk_ipc_functions);
   lua_setfield(L, -2, "ipc");
   PUSH_TABLE_OF(kk_gpu_functions, kk_stream_functions, kk_library_functions);

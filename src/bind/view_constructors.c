@@ -112,6 +112,12 @@ static void check_no_stray_keys(const table_reader *reader, int depth, int64_t e
   }
 }
 
+static bool starts_with_text(lua_State *L) {
+  const bool does = lua_rawgeti(L, -1, 1) == LUA_TSTRING;
+  lua_pop(L, 1);
+  return does;
+}
+
 // Reads the value on top of the stack, and pops it. Recurses at most KK_MAX_RANK deep.
 static void read_nested(table_reader *reader, int depth) {
   lua_State *L = reader->frame->L;
@@ -132,6 +138,11 @@ static void read_nested(table_reader *reader, int depth) {
       kk_raise(reader->frame,
                "%sthe table is ragged: this list has length %llu, and the first %" PRId64,
                position_phrase(reader, depth).text, lua_rawlen(L, -1), extent);
+    if (depth + 1 == plan->shape.rank && starts_with_text(L)) {
+      kk_phrase name = position_phrase(reader, depth);
+      name.text[strlen(name.text) - strlen(": ")] = '\0';
+      kk_check_not_text(reader->frame, -1, name.text);
+    }
     for (int64_t i = 1; i <= extent; i++) {
       reader->position[depth] = i;
       lua_rawgeti(L, -1, i);
@@ -191,7 +202,7 @@ void kk_replace_with_view(kk_frame *frame, int index, const char *what) {
   construction made = {.plan = {.dtype = KK_FLOAT64, .label = ""}};
   stage_table(frame, index, what, true, &made);
   made.result = kk_push_result(frame);
-  kk_run(frame, run_import, &made);
+  kk_run_on_top(frame, 1, run_import, &made);
   lua_replace(frame->L, index);
   lua_pop(frame->L, 1);
 }

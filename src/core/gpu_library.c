@@ -3,7 +3,7 @@
 #include "core/runtime.h"
 #include "sys/compiler.h"
 #include "sys/cuda_image.h"
-#include "sys/library.h"
+#include "sys/cuda_toolkit.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -93,18 +93,19 @@ kk_gpu_library *kk_gpu_library_compile(const kk_call *call, const kk_gpu_source 
                                        const kk_link_options *link) {
   if (!kk_runtime_start(KK_CUDA, call->status))
     return NULL;
+  static const char *const header_folders[KK_ADDED_OPTIONS - 1] = {
+      "include", "include/cccl", KK_TOOLKIT_TARGET "/include", KK_TOOLKIT_TARGET "/include/cccl"};
+  char headers[KK_ADDED_OPTIONS - 1][PATH_MAX];
   // Link options need PTX, for the driver to compile.
-  char architecture[32], headers[PATH_MAX], more_headers[PATH_MAX];
-  snprintf(architecture, sizeof architecture, "-arch=%s_%d", link->count ? "compute" : "sm",
-           kk_runtime_architecture());
-  snprintf(headers, sizeof headers, "-I%s/include", kk_toolkit_folder());
-  snprintf(more_headers, sizeof more_headers, "-I%s/include/cccl", kk_toolkit_folder());
+  const kk_phrase architecture = kk_nvrtc_target(kk_runtime_architecture(), link->count > 0);
   char *text = text_with_addresses(source);
   kk_nvrtc_job job = {text, source->options, source->option_count};
-  source->options[job.option_count++] = headers;
-  source->options[job.option_count++] = more_headers;
+  for (int i = 0; i < KK_ADDED_OPTIONS - 1; i++) {
+    snprintf(headers[i], PATH_MAX, "-I%s/%s", kk_toolkit_folder(), header_folders[i]);
+    source->options[job.option_count++] = headers[i];
+  }
   if (!names_architecture(source))
-    source->options[job.option_count++] = architecture;
+    source->options[job.option_count++] = architecture.text;
   kk_bytes image = {NULL, 0};
   if (text)
     image = kk_nvrtc_compile(&job, source->log, call->status);

@@ -22,7 +22,7 @@ typedef struct {
   char **log; // as for kk_nvrtc_compile
 } kk_gpu_source;
 
-enum { KK_ADDED_OPTIONS = 3 };
+enum { KK_ADDED_OPTIONS = 5 };
 
 // Each gives one reference, or NULL and a status. A zero byte follows `image`.
 kk_gpu_library *kk_gpu_library_load(const kk_call *call, const char *image, size_t size,

@@ -100,7 +100,6 @@ static bool start_cpu(kk_status *status) {
   if (!engine)
     return false;
   settings.threads = starting.threads;
-  capacities[KK_HOST_MEMORY] = kk_memory_limit();
   engines[KK_HOST_MEMORY] = engine;
   return true;
 }
@@ -223,7 +222,11 @@ bool kk_runtime_device(int *device, kk_status *status) {
   return true;
 }
 
+static void measure_host(void) { capacities[KK_HOST_MEMORY] = kk_memory_limit(); }
+
 size_t kk_runtime_capacity(kk_memory memory) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, measure_host);
   return memory == KK_OPENCL_MEMORY ? kk_cl_current.device->memory : capacities[memory];
 }
 
@@ -271,7 +274,7 @@ bool kk_engine_leave(const kk_call *call, bool result) {
   if (call->space == KK_CUDA) {
     // Whichever library met a fault, every later call fails too.
     if (!result && call->status->code == KK_FAILED)
-      kk_cuda_check_for_fault(call->status);
+      kk_cuda_explain_failure(call->status);
     if (!result && call->status->code == KK_GPU_LOST)
       gpu_faulted = true;
     pthread_mutex_unlock(&cuda_lock);

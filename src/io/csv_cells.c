@@ -138,6 +138,15 @@ static char *copy_with_plain_spaces(char *to, const char *from, const char *end)
   return to;
 }
 
+// Fortran writes 1.5D+03 for a double. Without the point or the sign, 12D3 is likelier an id.
+static void respell_fortran_exponent(char *digits, const char *end) {
+  char *letter = (char *)skip_digits(digits, end);
+  const bool has_point = letter < end && *letter == '.';
+  letter = has_point ? (char *)skip_digits(letter + 1, end) : letter;
+  if (end - letter > 1 && (*letter | 0x20) == 'd' && (has_point || letter[1] == '+'))
+    *letter = 'e';
+}
+
 static kk_cell read_odd_number(const kk_csv_rules *rules, const char *text, size_t size,
                                double *value) {
   static const char minus_sign[] = "\u2212";
@@ -155,6 +164,7 @@ static kk_cell read_odd_number(const kk_csv_rules *rules, const char *text, size
   }
   if (end == digits || *digits == '-')
     return KK_CELL_TEXT;
+  respell_fortran_exponent(digits, end);
   if (kk_csv_read_number(rules, start, end, '\0', value, &cell) == end)
     return cell;
   const char grouping = ungroup(digits, &end);

@@ -49,7 +49,7 @@ static kk_csv_outcome read_quoted(const kk_csv_text *in, const char *start, cons
   }
   const bool tabs = in->separator == '\t';
   *next = NULL;
-  if (tabs && swallows_a_row(in, start, quote ? quote : in->end))
+  if (tabs && !in->quotes_are_sure && swallows_a_row(in, start, quote ? quote : in->end))
     return KK_CSV_READ;
   if (!quote)
     return !in->ends_file ? KK_CSV_NEEDS_MORE : tabs ? KK_CSV_READ : KK_CSV_UNCLOSED;
@@ -65,6 +65,7 @@ static kk_csv_outcome read_quoted(const kk_csv_text *in, const char *start, cons
 kk_csv_outcome kk_csv_read_field(const kk_csv_text *in, const char **next, kk_csv_field *field) {
   const char *start = skip_blanks(in, *next), *after = NULL;
   field->has_doubled_quotes = false;
+  field->is_quoted = true;
   const kk_csv_outcome outcome =
       *start == '"' ? read_quoted(in, start + 1, &after, field) : KK_CSV_READ;
   if (outcome != KK_CSV_READ)
@@ -76,7 +77,7 @@ kk_csv_outcome kk_csv_read_field(const kk_csv_text *in, const char **next, kk_cs
     after = close_field(in, stop, field);
     while (stop > start && is_blank(in, stop[-1]))
       stop--;
-    *field = (kk_csv_field){start, (size_t)(stop - start), false, field->ends_row};
+    *field = (kk_csv_field){start, (size_t)(stop - start), false, field->ends_row, false};
   }
   *next = after;
   return KK_CSV_READ;
@@ -105,6 +106,50 @@ const char *kk_csv_skip_empty_rows(const kk_csv_text *in, const char *next, cons
       break;
   }
   return next;
+}
+
+const char *kk_csv_next_line(const char *line) { return (const char *)rawmemchr(line, '\n') + 1; }
+
+// #N/A, #DIV/0!, #NAME? and their like.
+static bool is_spreadsheet_error(const char *text) {
+  const char *end = text + 1;
+  while ((*end >= 'A' && *end <= 'Z') || *end == '/' || *end == '0')
+    end++;
+  return *text == '#' && (strncmp(text, "#N/A", 4) == 0 || strncmp(text, "#n/a", 4) == 0 ||
+                          (end > text + 2 && (*end == '!' || *end == '?')));
+}
+
+const char *kk_csv_after_mark(const kk_csv_text *in, const char *line) {
+  const char *start = skip_blanks(in, line), *prefix = in->comments.prefix;
+  if (is_spreadsheet_error(start))
+    return NULL;
+  if (prefix)
+    return strncmp(start, prefix, strlen(prefix)) == 0 ? start + strlen(prefix) : NULL;
+  return *start && *start != in->separator && strchr(in->comments.marks, *start) ? start + 1 : NULL;
+}
+
+bool kk_csv_mark_stands_apart(const char *after_mark) {
+  return *after_mark && strchr(" \t\r\n#%!-=*", *after_mark);
+}
+
+// Among ids, a marked line is a comment only if it could not be a row.
+static bool is_comment(const kk_csv_text *in, const char *line) {
+  const char *after_mark = kk_csv_after_mark(in, line);
+  if (!after_mark || !in->comments.marks_may_be_ids)
+    return after_mark != NULL;
+  kk_csv_text alone = *in;
+  alone.end = kk_csv_next_line(line);
+  int count = 0;
+  return kk_csv_mark_stands_apart(after_mark) &&
+         kk_csv_read_row(&alone, &line, NULL, &count) == KK_CSV_RAGGED;
+}
+
+const char *kk_csv_skip_to_row(const kk_csv_text *in, const char *next, const char *limit) {
+  for (;; next = kk_csv_next_line(next)) {
+    next = kk_csv_skip_empty_rows(in, next, limit);
+    if (next >= limit || (*next >= '0' && *next <= '9') || !is_comment(in, next))
+      return next;
+  }
 }
 
 size_t kk_csv_unquote(const kk_csv_field *field, char *out) {

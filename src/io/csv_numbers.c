@@ -10,6 +10,8 @@
 #include "sys/input.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,11 +39,13 @@ typedef struct {
 typedef struct {
   kk_csv_source *source;
   const kk_csv_rules *rules;
+  kk_csv_column *columns;
   double **targets; // NULL for a column that is passed over
   tally *totals;
   chunk *chunks;
   int most_chunks;
-  int64_t rows, capacity;
+  int64_t start; // the offset of the first row
+  int64_t rows, capacity, most_rows;
 } table;
 
 static kk_csv_outcome read_cell(const table *in, const kk_csv_text *text, const char **next,
@@ -94,7 +98,7 @@ static void read_chunk(const void *context, int64_t index) {
   memset(part.tallies, 0, (size_t)text.width * sizeof *part.tallies);
   part.outcome = KK_CSV_READ;
   part.end = part.begin;
-  for (part.rows = 0; (part.end = kk_csv_skip_empty_rows(&text, part.end, part.limit)) < part.limit;
+  for (part.rows = 0; (part.end = kk_csv_skip_to_row(&text, part.end, part.limit)) < part.limit;
        part.rows++) {
     const char *next = part.end;
     if ((part.outcome = read_row(in, &text, &part, &next)) != KK_CSV_READ) {
@@ -159,6 +163,47 @@ static bool read_chunks(const kk_call *call, table *in, int count, const char **
   return true;
 }
 
+static bool move_to_new_views(const kk_call *call, table *in, int64_t capacity) {
+  for (int i = 0; i < in->source->text.width; i++) {
+    kk_csv_column *column = &in->columns[i];
+    if (column->type != KK_COLUMN_UNKNOWN && column->type != KK_COLUMN_NUMBERS)
+      continue;
+    const kk_view_plan plan = {KK_FLOAT64, {1, {capacity}}, KK_LAYOUT_RIGHT, column->name};
+    kk_view roomier = {0};
+    if (!kk_view_create_uninitialized(call, &plan, &roomier))
+      return false;
+    if (in->totals[i].count[KK_CELL_TEXT] < in->rows)
+      memcpy(kk_view_data(&roomier), in->targets[i], (size_t)in->rows * sizeof(double));
+    kk_view_release(&column->values);
+    column->values = roomier;
+    in->targets[i] = (double *)kk_view_data(&roomier);
+  }
+  in->capacity = capacity;
+  return true;
+}
+
+// How many rows the file seems to have from `next` on. Without quotes, each line can be one.
+static double rows_to_expect(const table *in, const char *next) {
+  const int64_t offset = kk_csv_offset_of(in->source, next);
+  const double bytes_left = (double)(in->source->size - offset), margin = 1.25;
+  if (in->rows > 0)
+    return margin * bytes_left * (double)in->rows / (double)(offset - in->start);
+  return memchr(next, '"', (size_t)(in->source->text.end - next))
+             ? 0
+             : bytes_left / in->source->text.width;
+}
+
+// Makes room for `lines` more rows, and for as many beyond as the file is likely to have.
+static bool make_room(const kk_call *call, table *in, const char *next, int64_t lines) {
+  const int64_t needed = in->rows + lines;
+  if (needed > in->most_rows)
+    return kk_fail(call->status, KK_INVALID, "the file changed while it was being read");
+  if (needed <= in->capacity)
+    return true;
+  const double wanted = (double)needed + fmax(rows_to_expect(in, next), (double)in->rows / 2);
+  return move_to_new_views(call, in, (int64_t)fmin(wanted, (double)in->most_rows));
+}
+
 // A few lines at a time, since those within quotes take room for a row each until the gaps close.
 static bool read_window(const kk_call *call, table *in, int64_t *offset) {
   const char *next = in->source->window;
@@ -169,12 +214,10 @@ static bool read_window(const kk_call *call, table *in, int64_t *offset) {
   kk_view endings = {0};
   int64_t lines = 0;
   bool read = kk_lines_of_view(call, &bytes, &lines, &endings), is_cut_off = false;
-  if (read && in->rows + lines > in->capacity)
-    read = kk_fail(call->status, KK_INVALID, "the file changed while it was being read");
   for (int64_t from = 0; read && !is_cut_off && from < lines; from += most_lines) {
-    const int count = cut_lines(in, (const int64_t *)kk_view_data(&endings), from,
-                                lines - from < most_lines ? lines - from : most_lines);
-    read = read_chunks(call, in, count, &next, &is_cut_off);
+    const int64_t taken = lines - from < most_lines ? lines - from : most_lines;
+    const int count = cut_lines(in, (const int64_t *)kk_view_data(&endings), from, taken);
+    read = make_room(call, in, next, taken) && read_chunks(call, in, count, &next, &is_cut_off);
   }
   kk_view_release(&endings);
   *offset = kk_csv_offset_of(in->source, next);
@@ -208,11 +251,17 @@ static bool settle_type(const table *in, const tally *cells, kk_csv_column *colu
   if (column->type == KK_COLUMN_TEXT)
     return true;
   column->type = KK_COLUMN_NUMBERS;
-  return !texts ||
-         refuse_cell(
-             in, cells->first[KK_CELL_TEXT], column->name,
-             "which is not a number: list it in missing=, or give the column \"string\" in types=",
-             status);
+  bool is_above_all_numbers = numbers > 0;
+  for (int cell = 0; cell < KK_CELL_MISSING; cell++)
+    is_above_all_numbers &= !cells->count[cell] || cells->first[cell] > cells->first[KK_CELL_TEXT];
+  char advice[300];
+  snprintf(
+      advice, sizeof advice,
+      "which is not a number: %slist it in missing=, or give the column \"string\" in types=",
+      is_above_all_numbers
+          ? "pass units = true if that line has units, or skip= if the header is lower; or else "
+          : "");
+  return !texts || refuse_cell(in, cells->first[KK_CELL_TEXT], column->name, advice, status);
 }
 
 // With no decimal mark given, the numbers must agree on one, and leave no doubt that it is one.
@@ -237,21 +286,6 @@ static bool check_decimal_marks(const table *in, const kk_csv_column *columns, k
              status);
 }
 
-static bool make_columns(const kk_call *call, table *in, kk_csv_column *columns) {
-  const kk_view_plan plan = {KK_FLOAT64, {1, {in->capacity}}, KK_LAYOUT_RIGHT, ""};
-  for (int i = 0; i < in->source->text.width; i++) {
-    kk_view_release(&columns[i].values);
-    if (columns[i].type != KK_COLUMN_UNKNOWN && columns[i].type != KK_COLUMN_NUMBERS)
-      continue;
-    kk_view_plan named = plan;
-    named.label = columns[i].name;
-    if (!kk_view_create_uninitialized(call, &named, &columns[i].values))
-      return false;
-    in->targets[i] = (double *)kk_view_data(&columns[i].values);
-  }
-  return true;
-}
-
 static bool settle_columns(const table *in, kk_csv_column *columns, kk_status *status) {
   for (int i = 0; i < in->source->text.width; i++) {
     if (in->targets[i] && !settle_type(in, &in->totals[i], &columns[i], status))
@@ -269,6 +303,8 @@ bool kk_csv_read_numbers(const kk_call *call, kk_csv_source *source, const kk_cs
   chunk chunks[MOST_CHUNKS];
   table in = {.source = source,
               .rules = rules,
+              .columns = columns,
+              .start = offset,
               .chunks = chunks,
               .most_chunks =
                   width * MOST_CHUNKS > MOST_TALLIES ? (int)(MOST_TALLIES / width) : MOST_CHUNKS};
@@ -277,10 +313,10 @@ bool kk_csv_read_numbers(const kk_call *call, kk_csv_source *source, const kk_cs
   const kk_call counting = kk_call_for_part(call, 0, 1, 10),
                 parsing = kk_call_for_part(call, 1, 9, 10);
   bool read = in.targets && in.totals
-                  ? kk_count_lines_at(&counting, source->file, source->size, &in.capacity)
+                  ? kk_count_lines_at(&counting, source->file, source->size, &in.most_rows)
                   : kk_fail(call->status, KK_NO_MEMORY, "out of memory");
-  in.capacity++;
-  read = read && make_columns(call, &in, columns) && read_windows(&parsing, &in, offset) &&
+  in.most_rows++;
+  read = read && move_to_new_views(call, &in, 0) && read_windows(&parsing, &in, offset) &&
          settle_columns(&in, columns, call->status);
   free(in.targets);
   free(in.totals);

@@ -15,6 +15,7 @@ typedef enum {
 
 typedef struct {
   kk_column_type type;
+  bool is_declared_text; // by the user, whether it is wanted or not
   const char *name;
   kk_view values; // the caller's to release
 } kk_csv_column;

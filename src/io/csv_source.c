@@ -2,6 +2,7 @@
 
 #include "core/array_engine.h"
 #include "core/runtime.h"
+#include "io/gzip.h"
 #include "sys/bytes.h"
 #include "sys/input.h"
 
@@ -26,7 +27,8 @@ static int open_temporary(kk_status *status) {
   snprintf(name, sizeof name, "%s/kokkos-XXXXXX", folder && folder[0] ? folder : "/tmp");
   const int file = mkostemp(name, O_CLOEXEC);
   if (file < 0)
-    kk_fail(status, KK_FAILED, "cannot make the temporary file %.800s: %s", name, strerror(errno));
+    kk_fail(status, KK_FAILED, "cannot make the temporary file %.800s (see TMPDIR): %s", name,
+            strerror(errno));
   else
     unlink(name);
   return file;
@@ -34,6 +36,7 @@ static int open_temporary(kk_status *status) {
 
 typedef struct {
   int to;
+  kk_gzip *packed;   // NULL to read the file as it is
   iconv_t converter; // NULL for none
   bool replaces_returns;
   int64_t size;
@@ -51,7 +54,9 @@ static bool append(spool *out, char *text, size_t size, kk_status *status) {
 static bool copy_all(const kk_call *call, int from, spool *out, char *buffer) {
   char *const converted = buffer + PIECE_BYTES;
   for (size_t held = 0;;) {
-    const int64_t got = kk_input_read(call, from, buffer + held, PIECE_BYTES - (int64_t)held);
+    const int wanted = PIECE_BYTES - (int)held;
+    const int64_t got = out->packed ? kk_gzip_read(call, out->packed, buffer + held, wanted)
+                                    : kk_input_read(call, from, buffer + held, wanted);
     if (got <= 0)
       return got == 0 && (!held || kk_fail(call->status, KK_INVALID, "it ends within a character"));
     held += (size_t)got;
@@ -81,7 +86,7 @@ static bool replace_by_copy(const kk_call *call, kk_csv_source *source, spool ou
   close(source->file);
   source->file = out.to;
   source->size = out.size;
-  return copied;
+  return copied && lseek(source->file, 0, SEEK_SET) == 0;
 }
 
 static bool convert(const kk_call *call, const char *encoding, kk_csv_source *source) {
@@ -94,8 +99,39 @@ static bool convert(const kk_call *call, const char *encoding, kk_csv_source *so
   return converted;
 }
 
+static bool unpack_if_packed(const kk_call *call, kk_csv_source *source) {
+  char magic[2] = "";
+  if (kk_input_read_at(source->file, 0, magic, 2) || memcmp(magic, KK_GZIP_MAGIC, 2) != 0)
+    return true;
+  kk_gzip *packed = kk_gzip_open(source->file, call->status);
+  if (!packed)
+    return false;
+  const bool unpacked = replace_by_copy(call, source, (spool){.packed = packed});
+  kk_gzip_close(packed);
+  return unpacked;
+}
+
 static bool begins_with(const char *text, int64_t size, const char *mark) {
   return size >= (int64_t)strlen(mark) && memcmp(text, mark, strlen(mark)) == 0;
+}
+
+// Zip, gzip within gzip, bzip2, xz, zstd, tar and old Excel.
+static bool is_archive(const char *start, int64_t size) {
+  static const char *const magics[] = {"PK\3\4",   KK_GZIP_MAGIC,      "BZh91AY",
+                                       "\3757zXZ", "\x28\xb5\x2f\xfd", "\xd0\xcf\x11\xe0"};
+  const int tar_magic_at = 257;
+  bool found = size > tar_magic_at && memchr(start, '\0', tar_magic_at) &&
+               begins_with(start + tar_magic_at, size - tar_magic_at, "ustar");
+  for (size_t i = 0; i < sizeof magics / sizeof *magics; i++)
+    found |= begins_with(start, size, magics[i]);
+  return found;
+}
+
+static bool is_within_quotes(const char *start, const char *place) {
+  bool within = false;
+  for (const char *at = start; at < place; at++)
+    within ^= *at == '"' && (within || at == start || strchr(",;|\t \"", at[-1]));
+  return within;
 }
 
 static bool inspect_start(const kk_call *call, kk_csv_source *source) {
@@ -105,8 +141,7 @@ static bool inspect_start(const kk_call *call, kk_csv_source *source) {
   if (error)
     return kk_input_refuse(error, call->status);
   const char *newline = memchr(start, '\n', (size_t)size);
-  if (begins_with(start, size, "PK\3\4") || begins_with(start, size, "\x1f\x8b") ||
-      begins_with(start, size, "\xd0\xcf\x11\xe0"))
+  if (is_archive(start, size))
     return kk_fail(call->status, KK_INVALID,
                    "this is a workbook or an archive: save it as CSV, or unpack it");
   if (memchr(start, '\0', (size_t)(newline ? newline - start : size)) ||
@@ -116,11 +151,9 @@ static bool inspect_start(const kk_call *call, kk_csv_source *source) {
   const char *first_return = memchr(start, '\r', (size_t)size);
   // The one newline that such a file may have was added at its very end.
   const bool ends_lines_in_returns =
-      first_return &&
+      first_return && !is_within_quotes(start, first_return) &&
       (!newline || (newline == start + source->size - 1 && first_return < newline - 1));
-  return !ends_lines_in_returns ||
-         (lseek(source->file, 0, SEEK_SET) == 0 &&
-          replace_by_copy(call, source, (spool){.replaces_returns = true}));
+  return !ends_lines_in_returns || replace_by_copy(call, source, (spool){.replaces_returns = true});
 }
 
 bool kk_csv_source_open(const kk_call *call, const char *path, const char *encoding,
@@ -130,9 +163,8 @@ bool kk_csv_source_open(const kk_call *call, const char *path, const char *encod
   source->size = about.st_size;
   // Files in /proc claim to be empty.
   const bool is_stream = !S_ISREG(about.st_mode) || about.st_size == 0;
-  return source->file >= 0 &&
-         (encoding ? convert(call, encoding, source)
-                   : !is_stream || replace_by_copy(call, source, (spool){0})) &&
+  return source->file >= 0 && (!is_stream || replace_by_copy(call, source, (spool){0})) &&
+         unpack_if_packed(call, source) && (!encoding || convert(call, encoding, source)) &&
          inspect_start(call, source);
 }
 
@@ -198,6 +230,35 @@ bool kk_csv_source_move(const kk_call *call, kk_csv_source *source, int64_t offs
   return true;
 }
 
+const char *kk_csv_source_show(const kk_call *call, kk_csv_source *source, int64_t offset) {
+  const int64_t size = source->text.end ? source->text.end - source->window : -1;
+  const int64_t within = offset - source->offset;
+  if (within >= 0 && (source->text.ends_file ? within <= size : 2 * within < size))
+    return source->window + within;
+  source->text.end = NULL;
+  return kk_csv_source_move(call, source, offset) ? source->window : NULL;
+}
+
+bool kk_csv_source_read_row(const kk_call *call, kk_csv_source *source, const char **next,
+                            kk_csv_field *fields, bool *has_ended) {
+  for (;; *next = source->window) {
+    const char *start = *next = kk_csv_skip_to_row(&source->text, *next, source->text.end);
+    int count = 0;
+    if ((*has_ended = start == source->text.end && source->text.ends_file))
+      return true;
+    const kk_csv_outcome outcome = start == source->text.end
+                                       ? KK_CSV_NEEDS_MORE
+                                       : kk_csv_read_row(&source->text, next, fields, &count);
+    if (outcome == KK_CSV_READ)
+      return true;
+    const int64_t offset = kk_csv_offset_of(source, outcome == KK_CSV_UNCLOSED ? *next : start);
+    if (outcome != KK_CSV_NEEDS_MORE)
+      return kk_csv_refuse_row(source, outcome, offset, count, call->status);
+    if (!kk_csv_source_move(call, source, offset))
+      return false;
+  }
+}
+
 int64_t kk_csv_line_at(const kk_csv_source *source, int64_t offset) {
   char piece[PIECE_BYTES];
   int64_t line = 1;
@@ -218,8 +279,10 @@ kk_phrase kk_csv_field_at(const kk_csv_source *source, int64_t offset) {
   text[size] = '\n';
   const char *next = text;
   kk_csv_field field;
-  if (kk_csv_read_field(&(kk_csv_text){source->text.separator, 0, text + size + 1, true, 0}, &next,
-                        &field) != KK_CSV_READ)
+  if (kk_csv_read_field(&(kk_csv_text){.separator = source->text.separator,
+                                       .end = text + size + 1,
+                                       .ends_file = true},
+                        &next, &field) != KK_CSV_READ)
     field = (kk_csv_field){.text = text, .size = size};
   kk_phrase phrase;
   snprintf(phrase.text, sizeof phrase.text, "'%.*s'", (int)field.size, field.text);
@@ -231,11 +294,18 @@ bool kk_csv_refuse_row(const kk_csv_source *source, kk_csv_outcome outcome, int6
   const int64_t line = kk_csv_line_at(source, offset);
   if (outcome != KK_CSV_RAGGED)
     return kk_fail(status, KK_INVALID, "line %" PRId64 ": a quote is not closed", line);
-  const char separator[] = {source->text.separator, '\0'};
+  char first = 0, advice[80] = "skip= passes over titles; separator= and decimal= change the split";
+  if (pread(source->file, &first, 1, offset) == 1 && first && first != source->text.separator &&
+      strchr("#%!;/*@$", first))
+    snprintf(advice, sizeof advice, "if it is a comment, pass comment = \"%c\"", first);
   return kk_fail(status, KK_INVALID,
-                 "line %" PRId64
-                 " has %d field%s, and the table has %d, split at '%s' (skip= passes over titles; "
-                 "separator= and decimal= change the split)",
-                 line, fields, fields == 1 ? "" : "s", source->text.width,
-                 separator[0] == '\t' ? "\\t" : separator);
+                 "line %" PRId64 " has %d field%s, and the table has %d, split at %s (%s)", line,
+                 fields, fields == 1 ? "" : "s", source->text.width,
+                 kk_csv_separator_phrase(source->text.separator).text, advice);
+}
+
+kk_phrase kk_csv_separator_phrase(char separator) {
+  kk_phrase phrase;
+  snprintf(phrase.text, sizeof phrase.text, separator == '\t' ? "'\\t'" : "'%c'", separator);
+  return phrase;
 }

@@ -1,5 +1,6 @@
 #include "io/csv_writer.h"
 
+#include "io/csv_cells.h"
 #include "io/numerals.h"
 
 #include <inttypes.h>
@@ -22,7 +23,7 @@ static void put_cell(kk_csv_writer *out, const char *text, size_t size, bool quo
   if (out->in_row)
     put(out, out->separator);
   out->in_row = true;
-  out->row_has_content |= size > 0;
+  out->row_has_content |= size > 0 || quoted;
   quoted |= memchr(text, out->separator, size) || (size == 0 && out->separator == ' ');
   if (quoted)
     put(out, '"');
@@ -46,14 +47,35 @@ static bool may_be_formula(const char *text, size_t size) {
     first++;
   const bool is_plain_negative = size > 1 && text[0] == '-' && is_among(text[1], "0123456789") &&
                                  kk_read_numeral(text, text + size, '.', &number) == text + size;
-  return first < size && is_among(text[first], "=+-@") && !is_plain_negative;
+  const bool is_lone_dash = size == 1 && text[0] == '-';
+  return first < size && is_among(text[first], "=+-@") && !is_plain_negative && !is_lone_dash;
+}
+
+// A line must not begin as a comment, a byte order mark or Excel's "sep=" does.
+static bool misleads_at_start(const char *text, size_t size) {
+  return (size > 0 && is_among(text[0], "#%!")) || (size >= 3 && memcmp(text, "\ufeff", 3) == 0) ||
+         (size >= 4 && memcmp(text, "sep=", 4) == 0);
 }
 
 // Other separators are quoted too, so that no reader's guess can split the cell.
+static bool needs_quotes(const kk_csv_writer *out, const char *text, size_t size) {
+  bool needs = (size > 0 && (text[0] == ' ' || text[size - 1] == ' ')) ||
+               (!out->in_row && misleads_at_start(text, size));
+  for (size_t i = 0; i < size && !needs; i++)
+    needs = is_among(text[i], "\",;|\t\r\n") || (text[i] == ' ' && out->has_one_column);
+  return needs;
+}
+
 void kk_csv_write_text(kk_csv_writer *out, const char *text, size_t size) {
-  bool quoted = size > 0 && (text[0] == ' ' || text[size - 1] == ' ');
-  for (size_t i = 0; i < size && !quoted; i++)
-    quoted = is_among(text[i], "\",;|\t\r\n");
+  put_cell(out, text, size, needs_quotes(out, text, size), !out->raw && may_be_formula(text, size));
+}
+
+// Quotes tell a name from padding when it is empty, and from data when it is a number.
+void kk_csv_write_name(kk_csv_writer *out, const char *text, size_t size, bool quoted) {
+  double value = 0;
+  quoted |= size == 0 || needs_quotes(out, text, size) ||
+            kk_csv_read_cell(&(kk_csv_rules){0}, &(kk_csv_field){.text = text, .size = size},
+                             &value) < KK_CELL_MISSING;
   put_cell(out, text, size, quoted, !out->raw && may_be_formula(text, size));
 }
 

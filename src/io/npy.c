@@ -21,6 +21,7 @@ typedef struct {
   kk_view_plan plan;
   int stored_size; // 2 for float16, which is widened
   bool is_swapped;
+  kk_npy_text text;
 } description;
 
 static bool skip(const char **text, const char *word) {
@@ -40,6 +41,17 @@ static bool read_string(const char **text, char out[32]) {
   return close != NULL;
 }
 
+// Text is read as characters: code points in NumPy's U, and bytes in its S.
+static bool read_text_dtype(const char *type, description *out, kk_status *status) {
+  char *end = NULL;
+  const long length = strtol(type + 1, &end, 10);
+  out->text = (kk_npy_text){.is_text = true, .length = length};
+  out->plan.dtype = type[0] == 'U' ? KK_UINT32 : KK_UINT8;
+  out->stored_size = kk_dtype_size(out->plan.dtype);
+  return (end > type + 1 && !*end && length >= 0 && length <= INT32_MAX) ||
+         kk_fail(status, KK_INVALID, "descr is '%s', which gives no length of text", type);
+}
+
 static bool read_dtype(const char **text, description *out, kk_status *status) {
   char name[32] = "";
   if (!read_string(text, name))
@@ -49,15 +61,17 @@ static bool read_dtype(const char **text, description *out, kk_status *status) {
   if (type[0] == 'O')
     return kk_fail(status, KK_INVALID, "descr is '%s': pickled objects are refused", name);
   out->is_swapped = name[0] == '>';
+  if (type[0] == 'U' || type[0] == 'S')
+    return read_text_dtype(type, out, status);
   out->stored_size = type[0] && type[1] && !type[2] ? type[1] - '0' : 0;
   const bool is_half = strcmp(type, "f2") == 0;
   for (out->plan.dtype = 0; out->plan.dtype < KK_DTYPE_COUNT; out->plan.dtype++)
     if (kind_letters[kk_dtype_kind(out->plan.dtype)] == type[0] &&
         kk_dtype_size(out->plan.dtype) == (is_half ? 4 : out->stored_size))
       return true;
-  return kk_fail(status, KK_INVALID,
-                 "descr is '%s', and only floats of up to 64 bits, integers and bool can be views",
-                 name);
+  return kk_fail(
+      status, KK_INVALID,
+      "descr is '%s', and only floats of up to 64 bits, integers, bool and text can be read", name);
 }
 
 static bool read_shape(const char **text, kk_shape *shape, kk_status *status) {
@@ -145,9 +159,10 @@ static bool read_header(const kk_call *call, const kk_npy_input *input, const ch
 
 static bool refuse_size(const description *about, int64_t wanted, const char *relation,
                         int64_t found, kk_status *status) {
-  return kk_fail(status, KK_INVALID,
-                 "shape %s needs %" PRId64 " bytes of data, and the file has %s%" PRId64,
-                 kk_shape_phrase(&about->plan.shape).text, wanted, relation, found);
+  return kk_fail(
+      status, KK_INVALID, "shape %s needs %" PRId64 " bytes of data, and the file has %s%" PRId64,
+      kk_shape_phrase(about->text.is_text ? &about->text.shape : &about->plan.shape).text, wanted,
+      relation, found);
 }
 
 static void swap_bytes(char *data, int64_t bytes, int size) {
@@ -172,11 +187,25 @@ static void widen_halves(char *data, int64_t count) {
   }
 }
 
-bool kk_npy_read(const kk_call *call, const kk_npy_input *input, const char *start, kk_view *view) {
+// The strings' shape goes aside, and the view becomes one list of all their characters.
+static bool flatten_text(description *about, kk_status *status) {
+  about->text.shape = about->plan.shape;
+  about->text.layout = about->plan.layout;
+  const kk_shape characters = {2, {kk_shape_size(&about->plan.shape), about->text.length}};
+  if (!kk_shape_check(&characters, about->plan.dtype, status))
+    return false;
+  about->plan.shape = (kk_shape){1, {kk_shape_size(&characters)}};
+  return true;
+}
+
+bool kk_npy_read(const kk_call *call, const kk_npy_input *input, const char *start, kk_view *view,
+                 kk_npy_text *text) {
   description about = {.plan.label = ""};
   int64_t header_size = 0;
-  if (!read_header(call, input, start, &about, &header_size))
+  if (!read_header(call, input, start, &about, &header_size) ||
+      (about.text.is_text && !flatten_text(&about, call->status)))
     return false;
+  *text = about.text;
   const int64_t count = kk_shape_size(&about.plan.shape), bytes = count * about.stored_size;
   if (input->size >= 0 && input->size - header_size != bytes)
     return refuse_size(&about, bytes, "", input->size - header_size, call->status);

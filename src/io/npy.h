@@ -4,6 +4,8 @@
 
 #include "core/view.h"
 
+#define KK_NPY_SUFFIX ".npy"
+
 typedef struct {
   // Gives the bytes read, fewer than asked only at the end; or -1 and a status.
   int64_t (*read)(const kk_call *call, void *stream, void *into, int64_t bytes);
@@ -11,10 +13,20 @@ typedef struct {
   int64_t size; // -1 if unknown
 } kk_npy_input;
 
+// An array of strings is read as a list of their characters, uint32 code points or uint8 bytes.
+// Each string has `length` of them, padded with zeros.
+typedef struct {
+  bool is_text;
+  int64_t length;
+  kk_shape shape;
+  kk_layout layout;
+} kk_npy_text;
+
 // Creates `view`, on the call's space, which is on the host. `start` is the first bytes, if the
 // caller has read them already.
 enum { KK_NPY_START_BYTES = 4 };
-bool kk_npy_read(const kk_call *call, const kk_npy_input *input, const char *start, kk_view *view);
+bool kk_npy_read(const kk_call *call, const kk_npy_input *input, const char *start, kk_view *view,
+                 kk_npy_text *text);
 
 typedef struct {
   char header[384];

@@ -12,7 +12,7 @@
   X(fdopen) X(discard) X(close) X(get_num_entries) X(stat_index) X(fopen_index) X(fread) X(fclose) \
   X(strerror) X(file_strerror) X(error_init_with_code) X(error_strerror) X(error_fini) \
   X(open_from_source) X(source_function_create) X(source_free) X(source_buffer_fragment) \
-  X(source_seek_compute_offset) X(file_add) X(set_file_compression) X(stat_init)
+  X(source_seek_compute_offset) X(file_add) X(set_file_compression) X(stat_init) X(get_name)
 // clang-format on
 
 #define DECLARE(name) __typeof__(zip_##name) *name; // NOLINT(bugprone-macro-parentheses)
@@ -53,18 +53,24 @@ static int64_t read_member(const kk_call *call, void *member, void *into, int64_
   return got;
 }
 
-bool kk_npz_read(const kk_call *call, kk_npz *archive, int64_t index, const char **name,
-                 kk_view *view) {
+const char *kk_npz_name(kk_npz *archive, int64_t index, kk_status *status) {
+  const char *name = zip.get_name(archive, (zip_uint64_t)index, ZIP_FL_ENC_RAW);
+  if (!name)
+    kk_fail(status, KK_INVALID, "%s", zip.strerror(archive));
+  return name;
+}
+
+bool kk_npz_read(const kk_call *call, kk_npz *archive, int64_t index, kk_view *view,
+                 kk_npy_text *text) {
   zip_stat_t about;
   if (zip.stat_index(archive, (zip_uint64_t)index, ZIP_FL_ENC_RAW, &about) != 0)
     return kk_fail(call->status, KK_INVALID, "%s", zip.strerror(archive));
   zip_file_t *member = zip.fopen_index(archive, (zip_uint64_t)index, 0);
   const kk_npy_input input = {read_member, member, (int64_t)about.size};
-  const bool read = member ? kk_npy_read(call, &input, NULL, view)
+  const bool read = member ? kk_npy_read(call, &input, NULL, view, text)
                            : kk_fail(call->status, KK_INVALID, "%s", zip.strerror(archive));
   if (member)
     zip.fclose(member);
-  *name = about.name;
   return read || kk_blame_file(about.name, call->status);
 }
 

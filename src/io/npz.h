@@ -12,9 +12,12 @@ bool kk_libzip_present(kk_status *status);
 kk_npz *kk_npz_open(int file, int64_t *count, kk_status *status);
 void kk_npz_close(kk_npz *archive);
 
-// Creates `view` as kk_npy_read does. The name, with its ".npy", lasts as long as the archive.
-bool kk_npz_read(const kk_call *call, kk_npz *archive, int64_t index, const char **name,
-                 kk_view *view);
+// With its ".npy". It lasts as long as the archive. NULL and a status on failure.
+const char *kk_npz_name(kk_npz *archive, int64_t index, kk_status *status);
+
+// Creates `view` as kk_npy_read does.
+bool kk_npz_read(const kk_call *call, kk_npz *archive, int64_t index, kk_view *view,
+                 kk_npy_text *text);
 
 typedef struct {
   const char *name; // with its ".npy"

@@ -17,10 +17,30 @@ static bool refuse(const char *path, int error, kk_status *status) {
   return kk_fail(status, KK_FAILED, "cannot write %.900s: %s", path, strerror(error));
 }
 
+// Replaces the path of a link by that of its target, which need not exist.
+static bool follow_links(char path[PATH_MAX]) {
+  const int most_links = 40; // as in Linux
+  for (int links = 0; links < most_links; links++) {
+    char target[PATH_MAX];
+    const ssize_t length = readlink(path, target, sizeof target);
+    if (length < 0)
+      return errno == EINVAL || errno == ENOENT;
+    const char *slash = target[0] == '/' ? NULL : strrchr(path, '/');
+    const ssize_t folder = slash ? slash + 1 - path : 0;
+    errno = ENAMETOOLONG;
+    if (folder + length >= PATH_MAX)
+      return false;
+    memcpy(path + folder, target, (size_t)length);
+    path[folder + length] = '\0';
+  }
+  errno = ELOOP;
+  return false;
+}
+
 // Beside the file itself, since a rename cannot cross file systems and must not replace a link.
 static int open_draft(const char *path, const struct stat *old, kk_output *output) {
   uint64_t unique = 0;
-  if (old && (!realpath(path, output->path) || access(path, W_OK) != 0))
+  if (old ? !realpath(path, output->path) || access(path, W_OK) != 0 : !follow_links(output->path))
     return -1;
   const char *slash = strrchr(output->path, '/');
   const int folder = slash ? (int)(slash + 1 - output->path) : 0;

@@ -28,6 +28,10 @@ bool kk_compile_for_cpu(const kk_compilation *job, kk_code_handles *code, kk_sta
 // With NVRTC. The GPU's context must be current.
 bool kk_compile_for_cuda(const kk_compilation *job, kk_code_handles *code, kk_status *status);
 
+// The option that names the GPU's architecture. An NVRTC that is older than the GPU makes PTX for
+// the newest that it knows, which the driver then compiles.
+kk_phrase kk_nvrtc_target(int architecture, bool wants_ptx);
+
 typedef struct {
   const char *source;
   const char *const *options;

@@ -1,5 +1,5 @@
 #include "sys/blas.h"
-#include "sys/library.h"
+#include "sys/cuda_toolkit.h"
 
 typedef int gemv_routine(void *, int, int, int, const void *, const void *, int, const void *, int,
                          const void *, void *, int);
@@ -30,19 +30,22 @@ bool kk_cublas_present(kk_status *status) {
       {NULL, NULL},
   };
   static kk_library library;
-  return kk_toolkit_require(&library, "libcublas.so." KK_CUDA_MAJOR, symbols, status);
+  return kk_toolkit_require(&library, "cublas", symbols, status);
 }
 
 static bool check(int error, kk_status *status) {
   const int allocation_failed = 3;
-  return !error || kk_fail(status, error == allocation_failed ? KK_NO_MEMORY : KK_FAILED,
-                           "cuBLAS: %s", cublas.error_text(error));
+  const bool is_full = error == allocation_failed;
+  return !error || kk_fail(status, is_full ? KK_NO_MEMORY : KK_FAILED, "%scuBLAS: %s",
+                           is_full ? "out of memory: " : "", cublas.error_text(error));
 }
 
 // cuBLAS is column-major, so it sees each matrix transposed, and is asked for b' a'.
 bool kk_cublas_multiply(const kk_product *p, kk_status *status) {
-  if (!handle && !(kk_cublas_present(status) && check(cublas.create(&handle), status)))
+  if (!handle && !(kk_cublas_present(status) && check(cublas.create(&handle), status))) {
+    handle = NULL;
     return false;
+  }
   const kk_matrix a = p->a, b = p->b;
   const void *one = p->single ? (void *)&(float){1} : &(double){1}, *zero = &(double){0};
   if (p->c_leading == 0) {

@@ -25,6 +25,7 @@ typedef struct {
 
   // Present once a context has been retained.
   int (*synchronize)(void);
+  int (*spare_memory)(size_t *spare, size_t *total);
   int (*load_module)(void **module, const void *image);
   int (*function)(void **function, void *module, const char *name);
   int (*launch)(void *function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,

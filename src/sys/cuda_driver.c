@@ -24,6 +24,7 @@ static const kk_symbol symbols[] = {
 
 static const kk_symbol context_symbols[] = {
     {"cuCtxSynchronize", &kk_cuda.synchronize},
+    {"cuMemGetInfo_v2", &kk_cuda.spare_memory},
     {"cuModuleLoadData", &kk_cuda.load_module},
     {"cuModuleGetFunction", &kk_cuda.function},
     {"cuLaunchKernel", &kk_cuda.launch},
@@ -119,10 +120,18 @@ void kk_cuda_pop_context(void) {
   kk_cuda.pop_context(&popped);
 }
 
-void kk_cuda_check_for_fault(kk_status *status) {
+// A library loads each of its kernels on first use. With no room for one, it reports that the
+// launch failed, or an unknown error.
+void kk_cuda_explain_failure(kk_status *status) {
+  const size_t ample = 512 << 20;
+  const kk_status reported = *status;
   const int error = kk_cuda.synchronize();
+  size_t spare = 0, total = 0;
   if (is_fault(error))
     kk_cuda_check(error, status);
+  else if (kk_cuda.spare_memory(&spare, &total) == 0 && spare < ample)
+    kk_fail(status, KK_NO_MEMORY, "out of memory: the GPU has %s to spare (%.700s)",
+            kk_bytes_phrase((double)spare).text, reported.message);
 }
 
 bool kk_cuda_load_module(const void *image, void **module, kk_status *status) {

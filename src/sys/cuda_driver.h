@@ -29,8 +29,8 @@ void kk_cuda_pop_context(void);
 
 // The rest needs the context to be current.
 
-// Waits for the GPU, and replaces the status if a kernel has faulted.
-void kk_cuda_check_for_fault(kk_status *status);
+// Waits for the GPU, and replaces the status if a kernel has faulted or the GPU is nearly full.
+void kk_cuda_explain_failure(kk_status *status);
 
 bool kk_cuda_load_module(const void *image, void **module, kk_status *status);
 void *kk_cuda_function(void *module, const char *name); // NULL if there is none

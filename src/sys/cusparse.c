@@ -1,6 +1,6 @@
 #include "sys/cusparse.h"
 
-#include "sys/library.h"
+#include "sys/cuda_toolkit.h"
 
 enum { INDEX_32_BITS = 2, ROW_MAJOR = 2, ALLOCATION_FAILED = 2 };
 
@@ -44,13 +44,13 @@ bool kk_cusparse_present(kk_status *status) {
       {NULL, NULL},
   };
   static kk_library library;
-  // CUDA 12 and 13 both call it so.
-  return kk_toolkit_require(&library, "libcusparse.so.12", symbols, status);
+  return kk_toolkit_require(&library, "cusparse", symbols, status);
 }
 
 static bool check(int error, kk_status *status) {
-  return !error || kk_fail(status, error == ALLOCATION_FAILED ? KK_NO_MEMORY : KK_FAILED,
-                           "cuSPARSE: %s", cusparse.error_text(error));
+  const bool is_full = error == ALLOCATION_FAILED;
+  return !error || kk_fail(status, is_full ? KK_NO_MEMORY : KK_FAILED, "%scuSPARSE: %s",
+                           is_full ? "out of memory: " : "", cusparse.error_text(error));
 }
 
 typedef struct {
@@ -82,8 +82,10 @@ static int multiply(const kk_sparse_job *job, const descriptors *with, int phase
 }
 
 bool kk_cusparse_multiply(const kk_sparse_job *job, kk_status *status) {
-  if (!handle && !(kk_cusparse_present(status) && check(cusparse.create(&handle), status)))
+  if (!handle && !(kk_cusparse_present(status) && check(cusparse.create(&handle), status))) {
+    handle = NULL;
     return false;
+  }
   const kk_csr *a = job->matrix;
   descriptors with = {.type = a->dtype == KK_FLOAT64};
   size_t bytes = 0;

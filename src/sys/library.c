@@ -1,5 +1,7 @@
 #include "sys/library.h"
 
+#include "sys/limits.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
@@ -48,30 +50,16 @@ bool kk_library_require(kk_library *library, const char *file, const kk_symbol *
   return open;
 }
 
-static bool advise(kk_status *status, const char *advice, const char *more) {
+bool kk_advise_installing(const char *what, kk_status *status) {
   const kk_status cause = *status;
-  return kk_fail(status, KK_FAILED, "%.800s; %s%s", cause.message, advice, more);
+  return !kk_descriptor_error() &&
+         kk_fail(status, KK_FAILED, "%.800s; install %s", cause.message, what);
 }
 
 bool kk_package_require(kk_library *library, const char *file, const char *package,
                         const kk_symbol *symbols, kk_status *status) {
-  return kk_library_require(library, file, symbols, status) || advise(status, "install ", package);
-}
-
-const char *kk_toolkit_folder(void) {
-  const char *home = getenv("CUDA_HOME");
-  return home && home[0] ? home : "/usr/local/cuda";
-}
-
-bool kk_toolkit_require(kk_library *library, const char *file, const kk_symbol *symbols,
-                        kk_status *status) {
-  if (kk_library_require(library, file, symbols, status))
-    return true;
-  char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/lib64/%s", kk_toolkit_folder(), file);
-  kk_status elsewhere;
-  return kk_library_require(library, path, symbols, &elsewhere) ||
-         advise(status, "install the CUDA toolkit, or set CUDA_HOME", "");
+  return kk_library_require(library, file, symbols, status) ||
+         kk_advise_installing(package, status);
 }
 
 bool kk_plugin_open(const char *file, const kk_symbol *symbols, kk_status *status) {

@@ -23,10 +23,8 @@ bool kk_library_require(kk_library *library, const char *file, const kk_symbol *
 bool kk_package_require(kk_library *library, const char *file, const char *package,
                         const kk_symbol *symbols, kk_status *status);
 
-// The same for a library of the CUDA toolkit, which is also looked for in kk_toolkit_folder().
-bool kk_toolkit_require(kk_library *library, const char *file, const kk_symbol *symbols,
-                        kk_status *status);
-const char *kk_toolkit_folder(void);
+// Adds the advice to a failure to load, unless it was for want of descriptors. Gives false.
+bool kk_advise_installing(const char *what, kk_status *status);
 
 // kk_library_open for a file in the module's own folder, never the current one.
 bool kk_plugin_open(const char *file, const kk_symbol *symbols, kk_status *status);

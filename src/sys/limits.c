@@ -1,5 +1,7 @@
 #include "sys/limits.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <math.h>
 #include <pthread.h>
@@ -77,11 +79,18 @@ static double memory_quota(const char *folder) {
               read_number(folder, "memory.limit_in_bytes", "", 0));
 }
 
-// The page cache does not count as used: the kernel gives it up on demand.
+// By its name in version 2, or in version 1.
+static double memory_statistic(const char *folder, const char *name, const char *old_name) {
+  const double old = read_number(folder, "memory.stat", old_name, 0);
+  const double bytes = isfinite(old) ? old : read_number(folder, "memory.stat", name, 0);
+  return isfinite(bytes) ? bytes : 0;
+}
+
+// The page cache does not count as used, since the kernel gives it up on demand. Shared memory,
+// which regions and tmpfs files are, is listed with that cache and cannot be given up.
 static double memory_headroom(const char *folder) {
-  double used = fmin(read_number(folder, "memory.stat", "anon ", 0),
-                     read_number(folder, "memory.stat", "total_rss ", 0));
-  return memory_quota(folder) - (isfinite(used) ? used : 0);
+  return memory_quota(folder) - memory_statistic(folder, "anon ", "total_rss ") -
+         memory_statistic(folder, "shmem ", "total_shmem ");
 }
 
 int kk_usable_cpus(void) { return kk_usable_cpus_of(0); }
@@ -131,4 +140,12 @@ size_t kk_memory_available(void) {
 size_t kk_file_size_limit(void) {
   struct rlimit largest;
   return getrlimit(RLIMIT_FSIZE, &largest) == 0 ? largest.rlim_cur : RLIM_INFINITY;
+}
+
+int kk_descriptor_error(void) {
+  const int file = open("/", O_PATH | O_CLOEXEC);
+  if (file < 0)
+    return errno == EMFILE || errno == ENFILE ? errno : 0;
+  close(file);
+  return 0;
 }

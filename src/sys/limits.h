@@ -21,4 +21,7 @@ size_t kk_memory_available(void);
 // Writing past this in a file ends the process with a signal.
 size_t kk_file_size_limit(void);
 
+// EMFILE or ENFILE if no more files can be opened, and otherwise 0.
+int kk_descriptor_error(void);
+
 #endif

@@ -14,7 +14,16 @@
 ---@field columns? kokkos.ColumnName[] Those to read; {} reads only the names.
 ---@field types? kokkos.ColumnType|table<kokkos.ColumnName, kokkos.ColumnType>
 ---@field missing? string|number|(string|number)[]
+---@field comment? string|false What begins a line of comment; false if none is one.
+---@field units? boolean Whether a row of units follows the header.
 ---@field encoding? string Any that iconv knows.
+
+---@class kokkos.ColumnNames
+---@field [integer] kokkos.ColumnName
+---@field units? table<kokkos.ColumnName, string> By place and by name, if the file has a row of them.
+
+---@class kokkos.LoadOptions: kokkos.SpaceOption
+---@field names? string[] The archive's members to read.
 
 ---@class kokkos.WriteCsvOptions: kokkos.CsvOptions
 ---@field raw? boolean Leaves text that looks like a formula as it is.
@@ -33,12 +42,12 @@ local kk = {}
 ---@param path string
 ---@param options? kokkos.ReadCsvOptions
 ---@return table<kokkos.ColumnName, any>? columns
----@return kokkos.ColumnName[]|string names Or the message, if the file cannot be opened.
+---@return kokkos.ColumnNames|string names Or the message, if the file cannot be opened.
 function kk.read_csv(path, options) end
 
 ---@param path string
 ---@param columns table<kokkos.ColumnName, kokkos.View|table>
----@param names? kokkos.ColumnName[] The columns to write, in order.
+---@param names? kokkos.ColumnName[]|kokkos.ColumnNames The columns to write, in order.
 ---@param options? kokkos.WriteCsvOptions
 ---@return true
 function kk.write_csv(path, columns, names, options) end
@@ -49,9 +58,9 @@ function kk.write_csv(path, columns, names, options) end
 ---@return true
 function kk.save(path, value) end
 
----A view from .npy, or a table from .npz.
+---A view from .npy, or a table from .npz. Text becomes strings.
 ---@param path string
----@param options? kokkos.SpaceOption
+---@param options? kokkos.LoadOptions
 ---@return any
 ---@return string? message
 function kk.load(path, options) end
