@@ -1,4 +1,4 @@
-"""Reading a numeric CSV file beside pyarrow, and the spacing of a million wells."""
+"""Reading and writing CSV, and the spacing of wells."""
 
 import importlib.util
 import os
@@ -53,3 +53,24 @@ def wells(ours: Ours, _: Peers) -> Iterator[Row]:
     among_tops = ours.time("kk.nearest(p, {metric = 'latlon', k = 3})", p=tops)
     check("wells", (mine.results[0] <= among_tops.results[0] + 1e-6).all())
     yield Row("3 nearest of 1M wells, as arcs", mine.seconds, "the limit", 10, 1)
+
+
+def slanted(ours: Ours, _: Peers) -> Iterator[Row]:
+    """Long parallel segments, side by side. Turning them all changes no distance."""
+    across = np.random.default_rng(11).random(10_000)
+    upright = np.stack([np.stack([across, across * 0 + y], axis=1) for y in (0, 1)], axis=1)
+    turned = upright @ (np.array([[1, -1], [1, 1]]) / np.sqrt(2))
+    north, mine = (ours.time("kk.nearest(s)", s=segments) for segments in (upright, turned))
+    check("slanted", np.allclose(mine.results[0], north.results[0], rtol=0, atol=1e-14))
+    job = "Nearest of 10,000 segments at 45 degrees"
+    yield Row(job, mine.seconds, "north-south", north.seconds, 0.1)
+
+
+def wide_csv(ours: Ours, _: Peers) -> Iterator[Row]:
+    if ours.space == "cuda":
+        return
+    values = np.random.default_rng(12).random((65_000, 3))
+    with tempfile.NamedTemporaryFile(suffix=".csv") as file:
+        mine = ours.time(f"kernels.write_and_read_rows('{file.name}', v)", v=values)
+    check("wide CSV", np.array_equal(mine.results[0], values[-1]))
+    yield Row("65,000 columns, written and read by name", mine.seconds, "the limit", 2, 1)

@@ -103,4 +103,18 @@ function kernels.read_column(path, name)
   return columns[name]
 end
 
+-- Each row of `rows` becomes a column of the file. Gives the last, as it is read back.
+---@param path string
+---@param rows kokkos.View
+---@return kokkos.View
+function kernels.write_and_read_rows(path, rows)
+  local columns, names = {}, {}
+  for i = 1, #rows do
+    names[i] = "c" .. i
+    columns[names[i]] = rows[i]
+  end
+  kk.write_csv(path, columns)
+  return assert(kk.read_csv(path, { columns = names }))[names[#names]]
+end
+
 return kernels

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from array_jobs import arrays, linear_algebra
 from everyday_jobs import growth, inputs, threads
-from file_jobs import csv, wells
+from file_jobs import csv, slanted, wells, wide_csv
 from harness import Ours, Row
 from jobs import BUILT_IN
 from kernel_jobs import first_call, kernels
@@ -26,7 +26,9 @@ JOBS = {
         linear_algebra,
         regions,
         csv,
+        wide_csv,
         wells,
+        slanted,
         inputs,
         threads,
         growth,

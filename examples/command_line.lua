@@ -9,7 +9,7 @@ local program = arg[0]:match "[^/]*$"
 function command_line.fail(message)
   -- A script's line numbers and options mean nothing to the person who gave it a wrong file.
   message = tostring(message):gsub("^[^\n]-%.lua:%d+: ", ""):gsub(", or give the column .-types=", "")
-  for _, option in ipairs { "separator", "decimal", "encoding", "missing", "skip" } do
+  for _, option in ipairs { "separator", "decimal", "encoding", "missing", "skip", "comment", "units" } do
     message = message:gsub(option .. " ?=", "--" .. option)
   end
   io.stderr:write(program, ": ", message, "\n")
@@ -55,6 +55,8 @@ command_line.CSV_FLAGS = [[
   --encoding NAME  its encoding, if that is not UTF-8
   --missing LIST   what else it has for missing values, such as "-9999 n.d."
   --skip N         lines above its header, if those are not found by themselves
+  --comment MARK   what begins its comments, if that is not # or a mark at its top
+  --units BOOL     true or false: whether a row of units follows its header, if that is misjudged
 ]]
 
 ---@param path string
@@ -62,9 +64,11 @@ command_line.CSV_FLAGS = [[
 ---@param options table
 ---@return table, any
 local function read(path, flags, options)
-  for _, name in ipairs { "separator", "decimal", "encoding" } do
+  for _, name in ipairs { "separator", "decimal", "encoding", "comment" } do
     options[name] = flags[name]
   end
+  options.units = ({ ["true"] = true, ["false"] = false })[flags.units]
+  assert(not flags.units or options.units ~= nil, "--units must be true or false")
   options.skip, options.missing = command_line.number(flags, "skip"), {}
   for word in (flags.missing or ""):gmatch "%S+" do
     table.insert(options.missing, word)
@@ -86,9 +90,9 @@ end
 ---@param flags table<string, string>
 ---@param columns string[]
 ---@param types table|string
----@return table
+---@return table columns, any names
 function command_line.read_csv(path, flags, columns, types)
-  return (read(path, flags, { columns = columns, types = types }))
+  return read(path, flags, { columns = columns, types = types })
 end
 
 -- The column that the flag names, or else the one that matches the earliest of the patterns. Those

@@ -27,7 +27,7 @@ local IN_DEGREES = { ["4326"] = "WGS 84", ["4269"] = "NAD83", ["4267"] = "NAD27"
 
 ---@param path string
 ---@param flags table<string, string>
----@return kokkos.View points, kokkos.View values, boolean latlon
+---@return kokkos.View points, kokkos.View values, boolean latlon, string title
 local function read_samples(path, flags)
   local names = command_line.names(path, flags)
   local has_x = pcall(command_line.column, names, flags, "x", X)
@@ -43,15 +43,13 @@ local function read_samples(path, flags)
     command_line.column(names, flags, "value", {}),
   }
   print(("Positions are in %s and %s"):format(wanted[1], wanted[2]))
-  local columns = command_line.read_csv(path, flags, wanted, "float64")
+  local columns, found = command_line.read_csv(path, flags, wanted, "float64")
+  local unit = found.units and found.units[wanted[3]]:match "^[[(]?(.-)[])]?$" or ""
+  local title = unit == "" and wanted[3] or ("%s (%s)"):format(wanted[3], unit)
   local first, second, values = columns[wanted[1]], columns[wanted[2]], columns[wanted[3]]
   local whole = kk.logical_not(kk.isnan(first) | kk.isnan(second) | kk.isnan(values))
   print(
-    ("%d samples of %s; %d rows lack a position or a value"):format(
-      whole:sum(),
-      wanted[3],
-      #whole - whole:sum()
-    )
+    ("%d samples of %s; %d rows lack a position or a value"):format(whole:sum(), title, #whole - whole:sum())
   )
   assert(whole:sum() >= 2, "two samples or more are needed")
   local function span(longitudes)
@@ -60,7 +58,7 @@ local function read_samples(path, flags)
   if latlon and span(second) > 180 and span(second % 360) < 180 then
     second = second % 360 -- across the date line
   end
-  return kk.filter(kk.columns { first, second }, whole), kk.filter(values, whole), latlon
+  return kk.filter(kk.columns { first, second }, whole), kk.filter(values, whole), latlon, title
 end
 
 ---@param index kokkos.Index
@@ -118,7 +116,7 @@ end
 
 command_line.run(function()
   local path, flags = command_line.parse(USAGE)
-  local points, values, latlon = read_samples(path, flags)
+  local points, values, latlon, title = read_samples(path, flags)
   local index <close> = kk.index(points, { metric = latlon and "latlon" or "euclidean" })
   local grid, prefix = grid_around(points, latlon, flags), flags.out or "map"
   local settings = choose_settings(index, values)
@@ -128,7 +126,7 @@ command_line.run(function()
   kk.write_png(
     prefix .. ".png",
     map,
-    { legend = flags.value, scale = math.max(1, 800 // math.max(grid.rows, grid.cols)) }
+    { legend = title, scale = math.max(1, 800 // math.max(grid.rows, grid.cols)) }
   )
   print(
     ("Wrote %s.tif and %s.png: %d rows of %d cells, %g wide"):format(

@@ -5,13 +5,17 @@ local kk = require "kokkos"
 local USAGE = [[
 usage: kkrun well_spacing.lua FILE.csv [flags]
 
-Each well is the arc from its surface to its bottom hole. Columns are found by their names, unless given.
+Each well is the line from its surface to its bottom hole. Distances are in plan view, unless --depth is
+given. Columns are found by their names, unless given.
 
   --id COLUMN
   --surface-lat COLUMN
   --surface-lon COLUMN
   --bottom-lat COLUMN    a well with no bottom hole is taken to be vertical
   --bottom-lon COLUMN
+  --depth COLUMN         the bottom hole's true vertical depth, for distances in three dimensions;
+                         the surface positions are taken to be level
+  --depth-units NAME     ft (default) or m
   --k N                  how many neighbours (default: 3)
   --measure NAME         closest (default), or midpoint: from this well's middle
   --wellbore-digits N    wells whose ids share their first N digits are sidetracks, and not each
@@ -27,7 +31,10 @@ local COLUMNS = {
   { "bottom-lat", "^ bot.* lat", "^ bot[tomhle]*lat", "^ bhl? ?lat", " lat.* bot" },
   { "bottom-lon", "^ bot.* lon", "^ bot[tomhle]*lon", "^ bhl? ?lon", " lon.* bot" },
 }
-local FEET_IN_A_DEGREE = 364813
+local DEPTH = { " tvd", " true vert", " vertical depth" }
+local FEET_IN = { ft = 1, m = 1 / 0.3048 }
+local EARTH_RADIUS = 6371008.8 * FEET_IN.m
+local FEET_IN_A_DEGREE = math.rad(EARTH_RADIUS)
 
 -- A position of 0, 0 would make a well that passes close to wells half a world away.
 ---@param ids string[]
@@ -49,6 +56,34 @@ local function check_wells(ids, surface, bottom, longest)
   end
 end
 
+-- In feet from the Earth's centre.
+---@param places kokkos.View Latitudes and longitudes.
+---@param depths kokkos.View|number
+---@return kokkos.View
+local function in_space(places, depths)
+  local latitudes, longitudes = kk.rad(places:subview(kk.ALL, 1)), kk.rad(places:subview(kk.ALL, 2))
+  local radii = EARTH_RADIUS - depths
+  local from_axis = radii * kk.cos(latitudes)
+  return kk.columns {
+    from_axis * kk.cos(longitudes),
+    from_axis * kk.sin(longitudes),
+    radii * kk.sin(latitudes),
+  }
+end
+
+---@param names (string|integer)[]
+---@param flags table<string, string>
+local function say_what_is_measured(names, flags)
+  if flags.depth then
+    return print("Distances are in three dimensions, down to " .. flags.depth)
+  end
+  local is_found, column = pcall(command_line.column, names, flags, "depth", DEPTH)
+  print(
+    "Distances are in plan view: wells that cross at different depths are 0 ft apart. To use depth, pass --depth "
+      .. (is_found and column or "COLUMN")
+  )
+end
+
 ---@param path string
 ---@param flags table<string, string>
 ---@return string[] ids, kokkos.View segments
@@ -56,10 +91,14 @@ local function read_wells(path, flags)
   local names, wanted, types = command_line.names(path, flags), {}, {}
   for i, column in ipairs(COLUMNS) do
     wanted[i] = command_line.column(names, flags, column[1], { table.unpack(column, 2) })
-    types[wanted[i]] = i == 1 and "string" or "float64"
+  end
+  wanted[#wanted + 1] = flags.depth
+  for i, name in ipairs(wanted) do
+    types[name] = i == 1 and "string" or "float64"
   end
   print("The columns are " .. table.concat(wanted, ", "))
   local columns = command_line.read_csv(path, flags, wanted, types)
+  say_what_is_measured(names, flags)
   local surface = kk.columns { columns[wanted[2]], columns[wanted[3]] }
   local bottom = kk.columns { columns[wanted[4]], columns[wanted[5]] }
   local placed, vertical = kk.logical_not(kk.isnan(surface):any { dim = 2 }), kk.isnan(bottom):any { dim = 2 }
@@ -70,11 +109,21 @@ local function read_wells(path, flags)
       (vertical & placed):sum()
     )
   )
+  local depths = flags.depth
+    and columns[flags.depth]
+      * (FEET_IN[flags["depth-units"] or "ft"] or error("--depth-units must be ft or m", 0))
+  if depths then
+    print(("%d more have no depth and are left out"):format((placed & kk.isnan(depths)):sum()))
+    placed = placed & kk.logical_not(kk.isnan(depths))
+  end
   bottom = kk.where(vertical:reshape { #vertical, 1 }, surface, bottom)
   local ids = kk.filter(columns[wanted[1]], placed)
   surface, bottom = kk.filter(surface, placed), kk.filter(bottom, placed)
   assert(#ids >= 2, "two wells or more are needed")
   check_wells(ids, surface, bottom, command_line.number(flags, "longest") or 100000)
+  if depths then
+    return ids, kk.segments(in_space(surface, 0), in_space(bottom, kk.filter(depths, placed)))
+  end
   return ids, kk.segments(surface, bottom)
 end
 
@@ -97,8 +146,8 @@ command_line.run(function()
   local ids, wells = read_wells(path, flags)
   local k = command_line.number(flags, "k") or 3
   local feet, neighbours = kk.nearest(wells, {
-    metric = "latlon",
-    units = "ft",
+    metric = not flags.depth and "latlon" or nil,
+    units = not flags.depth and "ft" or nil,
     k = k,
     measure = flags.measure,
     groups = wellbores_of(ids, command_line.number(flags, "wellbore-digits") or 10),
@@ -120,4 +169,13 @@ command_line.run(function()
       columns.distance_ft_1:quantile(0.5, { skipnan = true })
     )
   )
+  local touching = kk.eq(columns.distance_ft_1, 0):sum()
+  if touching > 0 then
+    print(
+      ("%d wells are at 0 ft: they share a surface position%s. --measure midpoint measures from each well's middle"):format(
+        touching,
+        flags.depth and "" or ", or cross in plan view"
+      )
+    )
+  end
 end)

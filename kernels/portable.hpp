@@ -41,12 +41,27 @@ template <class T> KK_ANYWHERE T lesser(T a, T b) { return a < b ? a : b; }
 template <class T> KK_ANYWHERE T greater(T a, T b) { return a > b ? a : b; }
 template <class T> KK_ANYWHERE T magnitude(T a) { return greater(a, -a); }
 
+#ifndef __CUDACC__
+// The four doubles at these places of a vector. GCC 11 has only the second spelling, and clang only
+// the first.
+template <int a, int b, int c, int d, class V> KK_KERNEL V shuffle(V vector) {
+#if __has_builtin(__builtin_shufflevector)
+  return __builtin_shufflevector(vector, vector, a, b, c, d);
+#else
+  using Places = int64_t __attribute__((vector_size(32)));
+  return __builtin_shuffle(vector, Places{a, b, c, d});
+#endif
+}
+#endif
+
 // A double, or a vector of four with `value` in each.
 template <class V> KK_ANYWHERE V spread(double value) {
-  if constexpr (std::is_same_v<V, double>)
-    return value;
+#ifndef __CUDACC__
+  if constexpr (!std::is_same_v<V, double>)
+    return shuffle<0, 0, 0, 0>(V{value});
   else
-    return __builtin_shufflevector(V{value}, V{}, 0, 0, 0, 0);
+#endif
+    return value;
 }
 
 #ifdef __CUDACC__

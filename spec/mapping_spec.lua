@@ -223,6 +223,22 @@ support.on_each_space("kk.inside", function(space, on)
     raises("shape [v, 2], v from 3, not [2, 2]", kk.inside, places, { { 0, 0 }, { 1, 1 } })
     raises("polygon row 2: coordinate 1 is NaN", kk.inside, places, { { 0, 0 }, { NAN, 1 }, { 1, 0 } })
   end)
+
+  it("refuses a polygon whose columns are swapped, on a grid in degrees", function()
+    local texas, swapped =
+      { { 29, -96 }, { 31, -96 }, { 31, -93.9 } }, { { -95, 29 }, { -96, 31 }, { -94, 31 } }
+    local by_latitude = kk.grid { lat = { 29, 31 }, lon = { -96, -94 }, cell = 2 }
+    local by_x = kk.grid { x = { -96, -94 }, y = { 29, 31 }, cell = 2, epsg = 4326 }
+    assert.is_true(kk.inside(by_latitude, texas, on):all() and kk.inside(by_x, swapped, on):all())
+    raises(
+      "row 1: latitude -95 is outside -90 to 90; the columns may be swapped",
+      kk.inside,
+      by_latitude,
+      swapped,
+      on
+    )
+    raises("latitude -96 is outside -90 to 90; the columns may be swapped", kk.inside, by_x, texas, on)
+  end)
 end)
 
 support.on_each_space("the mapping examples", function(space)
@@ -255,6 +271,30 @@ support.on_each_space("the mapping examples", function(space)
     contains(result.out, "nearest well is 182406.")
     contains(space_wells("31,B,1,28.5,-91,0,0").err, "well B is")
     contains(space_wells("31,B,1,-91,28,-91,28").err, "well B has latitude -91")
+  end)
+
+  it("say that wells which cross in plan view are 0 ft apart, and can use depth", function()
+    -- They cross halfway, where their depths differ by 2000 ft. A is level.
+    local path = shell.temporary_file(
+      "id,surf lat,surf lon,bot lat,bot lon,TVD\nA,-0.1,0,0.1,0,0\nB,0,-0.1,0,0.1,4000\nC,1,1,1,1,\n"
+    )
+    local out = shell.temporary_name()
+    local flat = run("well_spacing", path, "--out", out).out
+    contains(flat, "Distances are in plan view")
+    contains(flat, "pass --depth TVD")
+    contains(flat, "2 wells are at 0 ft")
+    contains(run("well_spacing", path, "--out", out, "--depth", "TVD").out, "1 more have no depth")
+    local slope = math.atan(4000, 0.2 * 364813)
+    near(2000 * math.cos(slope), kk.read_csv(out).distance_ft_1[1], 0.5)
+  end)
+
+  it("interpolate a table with comments and units", function()
+    local path =
+      shell.temporary_file "# Survey 7\n# checked, twice\nx,y,temp\nm,m,(degC)\n0,0,1\n9,0,2\n0,9,3\n"
+    contains(
+      run("interpolate", path, "--value=temp", "--out", shell.temporary_name()).out,
+      "3 samples of temp (degC)"
+    )
   end)
 
   it("interpolate across the date line, and tell of repeated samples", function()

@@ -180,6 +180,30 @@ support.on_each_space("kk.nearest", function(space, there)
     assert.same({ 0, 3 }, kk.nearest(kk.from({ { 1, 2 } }, there), { queries = none, k = 3 }).shape)
   end)
 
+  it("finds a neighbour again with the reported distance as the radius, and not with less", function()
+    math.randomseed(5)
+    for _, dtype in ipairs { "float32", "float64" } do
+      for round = 1, 60 do
+        local kind = ({ "uniform", "world", "field" })[round % 3 + 1]
+        local places = kk.from(
+          round == 3 and { { 0, 0 }, { 1, 1 } } or points[kind](2, 2),
+          { dtype = dtype, space = space }
+        )
+        local first, second = places:subview { 1, 1 }, places:subview { 2, 2 }
+        local options = { metric = kind ~= "uniform" and "latlon" or nil, queries = second }
+        for _, among in ipairs { first, kk.segments(first, first) } do
+          local distance = kk.nearest(among, options)[1]
+          local function found(radius)
+            return select(2, kk.nearest(among, support.with(options, { radius = radius })))[1]
+          end
+          assert.same({ 1, 0 }, { found(distance), found(distance * (1 - 2 ^ -22)) })
+        end
+        local within = { metric = options.metric, radius = kk.nearest(first, options)[1] }
+        assert.equal(7, kk.shepard(first, kk.from({ 7 }, { space = space }), second, within)[1])
+      end
+    end
+  end)
+
   it("counts a point exactly at the radius", function()
     assert.same({ 2, 1, 0 }, select(2, nearest({ { 0, 0 }, { 3, 4 }, { 20, 0 } }, { radius = 5 })))
     assert.same({ 3, 0, 1 }, select(2, nearest({ { 1 }, { 2 }, { 1 } }, { radius = 0 })))

@@ -98,6 +98,34 @@ support.on_each_space("nearest segments", function(space, on)
     end)
   end
 
+  -- With k as large as the number of segments, no box rules anything out.
+  it("are found the same among long slanted ones, alone or crossing others", function()
+    local function random(shape, seed)
+      return kk.random(shape, { seed = seed, space = space })
+    end
+    for seed, case in ipairs {
+      { along = { 1, 1 } },
+      { along = { 3, -1 }, shift = 5e6 },
+      { along = { 1, 2, -1 } },
+      { along = { 1, 1 }, jitter = 0.02 },
+      { along = { 1, 1, 1 }, jitter = 3 },
+      { along = { 1, 1 }, metric = "latlon", shift = 40 },
+      { along = { 50, 120 }, metric = "latlon", jitter = 0.5 },
+    } do
+      local shape = { 300, #case.along }
+      local starts = random(shape, seed) + (case.shift or 0)
+      local ends = starts + from(case.along) + random(shape, -seed) * (case.jitter or 0)
+      local segments = kk.segments(starts, ends)
+      for _, pair in ipairs { { segments }, { segments, starts + 0.5 }, { starts + 0.5, segments } } do
+        local options = { metric = case.metric, queries = pair[2] }
+        local all_distances, all_indices = kk.nearest(pair[1], with(options, { k = 300 }))
+        local distances, indices = kk.nearest(pair[1], with(options, { k = 2 }))
+        assert.same(all_indices:subview(kk.ALL, { 1, 2 }):totable(), indices:totable())
+        assert.same(all_distances:subview(kk.ALL, { 1, 2 }):totable(), distances:totable())
+      end
+    end
+  end)
+
   it("are exactly 0 apart where they cross or touch, and follow arcs", function()
     local function gap(first, second, metric)
       return kk.nearest(from { first, second }, { metric = metric })[1]

@@ -55,8 +55,8 @@ template <class Comparison> KK_KERNEL uint32_t bits_of(Comparison passed) {
   if constexpr (sizeof passed == sizeof(Words)) {
     return static_cast<uint32_t>(_mm_movemask_ps(__m128(passed)));
   } else {
-    const auto low = __m128(__builtin_shufflevector(passed, passed, 0, 1));
-    const auto high = __m128(__builtin_shufflevector(passed, passed, 2, 3));
+    const auto low = __m128(__m128i{passed[0], passed[1]});
+    const auto high = __m128(__m128i{passed[2], passed[3]});
     return static_cast<uint32_t>(_mm_movemask_ps(_mm_shuffle_ps(low, high, 0x88)));
   }
 #else
@@ -72,8 +72,8 @@ KK_KERNEL double dot(Wide a, const double *b) {
 
 // In every lane.
 KK_KERNEL Wide least_of(Wide wide) {
-  wide = lesser(wide, __builtin_shufflevector(wide, wide, 2, 3, 0, 1));
-  return lesser(wide, __builtin_shufflevector(wide, wide, 1, 0, 3, 2));
+  wide = lesser(wide, shuffle<2, 3, 0, 1>(wide));
+  return lesser(wide, shuffle<1, 0, 3, 2>(wide));
 }
 
 template <class Comparison> KK_KERNEL Wide nan_where(Comparison passed, Wide wide) {

@@ -2,6 +2,7 @@
 //
 //   place(table, row)    an end, in the space that boxes are drawn in
 //   middle, bulge        of a segment; the second is how far it may stray from its chord
+//   apex, up             a point that makes a triangle around it with its ends; the local vertical
 //   key(s, t)            the least squared distance, in that space, between two segments
 //   distance(key), key_limit(radius)    as in geometry.hpp
 #ifndef KK_KERNELS_SPATIAL_SEGMENT_GEOMETRY_HPP
@@ -42,6 +43,8 @@ struct StraightSegments {
   }
   static KK_KERNEL Vector middle(const Segment &s) { return (s.a + s.b) * 0.5; }
   static KK_KERNEL double bulge(const Segment &) { return 0; }
+  static KK_KERNEL Vector apex(const Segment &s) { return s.a; }
+  static KK_KERNEL Vector up(const Segment &) { return {0, 0, 1}; }
   static KK_KERNEL bool is_undefined(const Segment &) { return false; }
 
   static KK_KERNEL double key_to(const Segment &s, Vector p) {
@@ -83,6 +86,11 @@ struct Arcs {
   static KK_KERNEL double bulge(const Segment &s) {
     return s.a == s.b ? 0 : (s.b - s.a).squared() / 4 + rounding;
   }
+  // Where the tangents at the two ends meet.
+  static KK_KERNEL Vector apex(const Segment &s) {
+    return (s.a + s.b) * (2 / (s.a + s.b).squared());
+  }
+  static KK_KERNEL Vector up(const Segment &s) { return middle(s); }
   static KK_KERNEL bool is_undefined(const Segment &s) { return (s.a + s.b).squared() < 1e-20; }
 
   static KK_KERNEL Vector normal_of(const Segment &s) {

@@ -1,14 +1,16 @@
 // kk.nearest among segments, or among points that have groups. Segments are sorted by their
-// middles, four to a leaf, under a tree of boxes like the one in tree.hpp.
+// middles, four to a leaf, under a tree of boxes like the one in tree.hpp. Each node also has an
+// oriented box, which is tried where it is much the narrower.
 #include "arrays/elements.hpp"
 #include "entries.hpp"
 #include "spatial/nearest_set.hpp"
-#include "spatial/segment_geometry.hpp"
+#include "spatial/oriented_box.hpp"
 
 namespace kk {
 namespace detail {
 
 constexpr int64_t items_in_leaf = 4;
+constexpr int16_t slanted = INT16_MIN;
 
 struct Item {
   Segment segment;
@@ -23,6 +25,8 @@ struct Node {
   uint64_t group;
   uint32_t first_row; // no_row if it is empty
   bool mixed;
+  // A query whose box is wider than 2 to this power tries closer_gap. Any does, if it is slanted.
+  int16_t closer_from = INT16_MAX;
 
   KK_KERNEL Node operator+(const Node &other) const {
     if (first_row == no_row || other.first_row == no_row)
@@ -39,6 +43,31 @@ KK_KERNEL double gap_between(const Box<3> &a, const Box<3> &b) {
     sum += square(
         greater(0.0, greater(a.side[d].low - b.side[d].high, b.side[d].low - a.side[d].high)));
   return sum;
+}
+
+struct OrientedNode {
+  OrientedBox box;
+  bool is_empty;
+
+  KK_KERNEL OrientedNode operator+(const OrientedNode &other) const {
+    return is_empty ? other : other.is_empty ? *this : OrientedNode{box + other.box, false};
+  }
+};
+
+// The second longest side.
+KK_KERNEL double width_of(const Box<3> &box) {
+  const double x = box.side[0].high - box.side[0].low, y = box.side[1].high - box.side[1].low;
+  return greater(lesser(x, y), lesser(greater(x, y), box.side[2].high - box.side[2].low));
+}
+
+KK_KERNEL int exponent_of(double size) {
+  return size > 0 ? ilogb(size) : DBL_MIN_EXP - DBL_MANT_DIG;
+}
+
+// Another bound is worth its cost only where it is much narrower than the boxes.
+KK_KERNEL int16_t closer_from(const Box<3> &box, const OrientedBox &oriented) {
+  const bool is_slanted = 2 * oriented.width() < width_of(box);
+  return is_slanted ? slanted : static_cast<int16_t>(exponent_of(box.longest_side()) + 2);
 }
 
 template <class Geometry> KK_KERNEL Box<3> box_of(const Segment &s) {
@@ -113,6 +142,7 @@ template <class Geometry> struct SegmentSearch {
   Geometry geometry;
   const Item *items, *queries;
   const Node *nodes;
+  const OrientedNode *oriented; // NULL if there are only points
   int64_t count;
   uint32_t first_leaf;
   bool among_themselves, from_middles;
@@ -126,6 +156,7 @@ template <class Geometry> struct SegmentSearch {
   struct Seeker {
     Item item;
     Box<3> box;
+    int width_exponent; // of the box
     Heap heap;
   };
 
@@ -133,8 +164,22 @@ template <class Geometry> struct SegmentSearch {
   KK_KERNEL Neighbour promise_of(uint32_t index, const Seeker &seeker) const {
     const Node &node = nodes[index];
     const bool own_kind = among_themselves && !node.mixed && node.group == seeker.item.group;
-    return {own_kind || node.first_row == no_row ? infinity : gap_between(node.box, seeker.box),
-            node.first_row};
+    if (own_kind || node.first_row == no_row)
+      return {infinity, node.first_row};
+    const double gap = gap_between(node.box, seeker.box);
+    if (seeker.width_exponent <= node.closer_from || !seeker.heap.would_take({gap, node.first_row}))
+      return {gap, node.first_row};
+    return {greater(gap, closer_gap(index, seeker.item.segment)), node.first_row};
+  }
+
+  // For a node that is slanted, or else small beside the box of a slanted query.
+  KK_KERNEL double closer_gap(uint32_t index, const Segment &segment) const {
+    if (nodes[index].closer_from == slanted)
+      return oriented[index].box.template gap_to<Geometry>(segment);
+    const auto &side = nodes[index].box.side;
+    const Vector low{side[0].low, side[1].low, side[2].low};
+    const Vector half = (Vector{side[0].high, side[1].high, side[2].high} - low) * 0.5;
+    return OrientedBox::gap_from_ball<Geometry>(low + half, sqrt(half.squared()), segment);
   }
 
   KK_KERNEL void scan(int64_t leaf, Seeker &seeker) const {
@@ -179,11 +224,12 @@ template <class Geometry> struct SegmentSearch {
   }
 
   KK_KERNEL void operator()(int64_t i) const {
-    Seeker seeker{queries[first + i], {}, {}};
+    Seeker seeker{queries[first + i], {}, 0, {}};
     Segment &segment = seeker.item.segment;
     if (from_middles)
       segment.a = segment.b = Geometry::middle(segment);
     seeker.box = box_of<Geometry>(segment);
+    seeker.width_exponent = exponent_of(width_of(seeker.box));
     seeker.heap.clear(on_gpu ? Ranking{heaps + i, batch, kept} : Ranking{heaps + i * kept, 1, kept},
                       key_limit);
     search(seeker);
@@ -213,6 +259,29 @@ Scratch<Node> build_nodes(const Call &call, const Item *items, int64_t count, ui
   return nodes;
 }
 
+// Also sets each node's closer_from.
+template <class Geometry>
+Scratch<OrientedNode> orient_nodes(const Call &call, const Item *items, int64_t count,
+                                   uint32_t first_leaf, Node *nodes) {
+  Scratch<OrientedNode> oriented(call, 2 * int64_t{first_leaf}, "kk.segments.oriented_nodes");
+  OrientedNode *all = oriented.data();
+  const auto orient_leaf = KK_LAMBDA(int64_t leaf) {
+    OrientedNode node{{}, true};
+    const int64_t end = lesser(count, (leaf + 1) * items_in_leaf);
+    KK_NO_UNROLL
+    for (int64_t i = leaf * items_in_leaf; i < end; i++)
+      node = node + OrientedNode{OrientedBox::around<Geometry>(items[i].segment), false};
+    all[first_leaf + leaf] = node;
+  };
+  for_each(call, "kk.segments.oriented_leaves", first_leaf, 2048, orient_leaf);
+  sum_upward(call, all, first_leaf);
+  const auto mark_node = KK_LAMBDA(int64_t i) {
+    nodes[i + 1].closer_from = closer_from(nodes[i + 1].box, all[i + 1].box);
+  };
+  for_each(call, "kk.segments.mark_nodes", 2 * int64_t{first_leaf} - 1, 8192, mark_node);
+  return oriented;
+}
+
 template <class Geometry>
 void search_segments(const Call &call, Geometry geometry, const kk_segments_job &job) {
   const kk_nearest_job &own = job.starts;
@@ -232,6 +301,9 @@ void search_segments(const Call &call, Geometry geometry, const kk_segments_job 
   }
   const uint32_t first_leaf = leaves_for(count, items_in_leaf);
   const auto nodes = build_nodes<Geometry>(call, items.data(), count, first_leaf);
+  const auto oriented =
+      job.has_segments ? orient_nodes<Geometry>(call, items.data(), count, first_leaf, nodes.data())
+                       : Scratch<OrientedNode>();
   const int64_t kept = lesser(own.within.k, count), batch = heaps_at_once(query_count, kept);
   const Scratch<Neighbour> heaps(call, batch * kept, "kk.segments.heaps");
   for (int64_t first = 0; first < query_count; first += batch) {
@@ -239,6 +311,7 @@ void search_segments(const Call &call, Geometry geometry, const kk_segments_job 
                                          items.data(),
                                          own.queries_are_points ? items.data() : queries.data(),
                                          nodes.data(),
+                                         oriented.data(),
                                          count,
                                          first_leaf,
                                          own.queries_are_points,

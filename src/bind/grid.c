@@ -119,13 +119,14 @@ static kk_phrase describe(const void *object) {
 
 typedef struct {
   const kk_view *points;
+  const kk_grid *grid;
   kk_view *rings, *mask;
   int count;
 } enclosing;
 
 static bool run_inside(const kk_call *call, void *arguments) {
   const enclosing *with = arguments;
-  return kk_inside(call, with->points, with->rings, with->count, with->mask);
+  return kk_inside(call, with->points, with->grid, with->rings, with->count, with->mask);
 }
 
 // Whether the list's first item is a view, or a list of lists.
@@ -154,7 +155,8 @@ static int inside(lua_State *L) {
   kk_space space = gridded ? kk_space_option(&frame, 3, kk_first_space(L, first_ring, (int)count))
                            : kk_check_view(&frame, 1, "points")->space;
   space = space == KK_SPACE_COUNT ? kk_start_default_space(&frame) : space;
-  enclosing with = {.rings = lua_newuserdatauv(L, count * sizeof *with.rings, 0),
+  enclosing with = {.grid = gridded ? &grid : NULL,
+                    .rings = lua_newuserdatauv(L, count * sizeof *with.rings, 0),
                     .count = (int)count};
   for (int i = 0; i < with.count; i++)
     with.rings[i] = *kk_check_numbers(&frame, first_ring + i, "the polygon", space);

@@ -9,7 +9,7 @@
 #include "core/space.h"
 #include "core/status.h"
 
-enum { KK_ENGINE_VERSION = 5, KK_MAX_RANK = 8, KK_MAX_DIMENSIONS = 3 };
+enum { KK_ENGINE_VERSION = 6, KK_MAX_RANK = 8, KK_MAX_DIMENSIONS = 3 };
 
 // Called, from any thread, while a long call runs. Either may be NULL.
 typedef struct {
@@ -114,6 +114,7 @@ typedef struct {
 typedef struct {
   kk_nearest_job starts;
   kk_surveyed point_ends, query_ends;
+  bool has_segments;  // and not only points
   bool from_middles;  // of the queries
   kk_array groups;    // a list of any dtype; or its data is NULL
   int64_t *undefined; // the first arc between antipodes, counting on into the queries; or INT64_MAX

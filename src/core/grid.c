@@ -121,8 +121,26 @@ static bool check_shapes(const kk_view *points, const kk_view *rings, int count,
   return true;
 }
 
-bool kk_inside(const kk_call *outer, const kk_view *points, const kk_view *rings, int count,
-               kk_view *mask) {
+// On a grid in degrees, a latitude beyond a pole shows that the polygon's columns are swapped.
+static bool survey_polygon(const kk_call *call, const kk_view *vertices, const kk_grid *grid,
+                           kk_surveyed *table) {
+  if (!kk_survey_points(call, "polygon", vertices, KK_EUCLIDEAN, table))
+    return false;
+  if (!grid || !kk_grid_is_geographic(grid))
+    return true;
+  const int column = grid->latlon ? 0 : 1;
+  const double low = table->survey.low[column], high = table->survey.high[column];
+  if (low >= -90 && high <= 90)
+    return true;
+  return grid->latlon ? kk_survey_points(call, "polygon", vertices, KK_LATLON, table)
+                      : kk_fail(call->status, KK_INVALID,
+                                "polygon: latitude %.15g is outside -90 to 90; the columns may be "
+                                "swapped (on a grid of x and y, longitude comes first)",
+                                low < -90 ? low : high);
+}
+
+bool kk_inside(const kk_call *outer, const kk_view *points, const kk_grid *grid,
+               const kk_view *rings, int count, kk_view *mask) {
   kk_call call = kk_call_on(outer, points->space);
   kk_dtype dtype = KK_FLOAT32;
   kk_inside_job job;
@@ -136,7 +154,7 @@ bool kk_inside(const kk_call *outer, const kk_view *points, const kk_view *rings
           kk_check_point_shape(&call, "the polygon", &starts, KK_EUCLIDEAN) &&
           find_ends(&call, &starts, rings, count, &ends) &&
           kk_survey_points(&call, "points", points, KK_EUCLIDEAN, &job.points) &&
-          kk_survey_points(&call, "polygon", &starts, KK_EUCLIDEAN, &job.starts) &&
+          survey_polygon(&call, &starts, grid, &job.starts) &&
           kk_check_joint_range(&call, &job.points, &job.starts) &&
           kk_view_create_result(&call, KK_BOOL, (kk_shape){1, {kk_rows_of(points)}}, mask);
   if (found) {

@@ -23,8 +23,9 @@ bool kk_grid_is_geographic(const kk_grid *grid);
 // The cells' centres, row by row: x and y, or latitude and longitude.
 bool kk_grid_points(const kk_call *call, const kk_grid *grid, kk_view *points);
 
-// Each ring is [v, 2], and is closed if it is not already.
-bool kk_inside(const kk_call *call, const kk_view *points, const kk_view *rings, int count,
-               kk_view *mask);
+// Each ring is [v, 2], and is closed if it is not already. `grid` is the one whose points these
+// are, or NULL.
+bool kk_inside(const kk_call *call, const kk_view *points, const kk_grid *grid,
+               const kk_view *rings, int count, kk_view *mask);
 
 #endif

@@ -8,6 +8,7 @@
 #include "core/runtime.h"
 #include "core/selection.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -26,6 +27,17 @@ static bool fill_with_real(const kk_call *call, const kk_view *view, double valu
   if (view->dtype == KK_FLOAT32)
     memcpy(&element, &(float){(float)value}, sizeof(float));
   return kk_view_fill(call, view, element);
+}
+
+// Between float32 points, distances are reported as float32. A radius takes in every distance that
+// is reported as no more than it.
+static double widen_radius(double radius, const kk_view *points, const kk_view *queries) {
+  if (points->dtype != KK_FLOAT32 || queries->dtype != KK_FLOAT32 || radius == 0 ||
+      radius >= FLT_MAX)
+    return radius;
+  const float nearest = (float)radius, below = nearest > radius ? nextafterf(nearest, 0) : nearest;
+  const double halfway = ((double)below + nextafterf(below, INFINITY)) / 2;
+  return fmax(radius, (float)halfway == below ? halfway : nextafter(halfway, 0));
 }
 
 static void free_index(kk_buffer *buffer) {
@@ -160,6 +172,7 @@ bool kk_nearest(const kk_call *outer, const kk_nearest_request *request, kk_view
                                     .index = request->index ? request->index->tree : NULL},
                          .from_middles = request->from_middles};
   job.starts.within.k = k ? k : 1;
+  job.starts.within.radius = widen_radius(request->within.radius, points, queries);
   if (!kk_admit(&call, &dtype, "points", points) || !kk_admit(&call, &dtype, "queries", queries) ||
       !survey_search(&call, request, &job) || (request->groups && !check_groups(&call, request)) ||
       !create_result(&call, dtype, rows, k, "distances", distances, &job.starts.distances) ||
@@ -170,8 +183,9 @@ bool kk_nearest(const kk_call *outer, const kk_nearest_request *request, kk_view
            kk_view_fill(&call, indices, (kk_element){0});
   if (request->groups)
     job.groups = kk_view_array(request->groups);
-  const bool plain = !request->groups && points->shape.rank < 3 && queries->shape.rank < 3;
-  return plain ? KK_ENGINE(&call, nearest, &job.starts) : search_segments(&call, &job);
+  job.has_segments = points->shape.rank == 3 || queries->shape.rank == 3;
+  return request->groups || job.has_segments ? search_segments(&call, &job)
+                                             : KK_ENGINE(&call, nearest, &job.starts);
 }
 
 static bool check_value_shape(const kk_call *call, const kk_view *points, const kk_view *values) {
@@ -217,6 +231,7 @@ bool kk_shepard(const kk_call *outer, const kk_shepard_request *request, kk_view
                         .min_points = request->min_points,
                         .leaves_one_out = !request->queries,
                         .index = request->index ? request->index->tree : NULL};
+  job.within.radius = widen_radius(request->within.radius, points, queries);
   if (!kk_admit(&call, &dtype, "points", points) || !kk_admit(&call, &dtype, "values", values) ||
       !kk_admit(&call, &dtype, "queries", queries) ||
       !kk_check_point_shape(&call, "points", points, metric) ||
