@@ -483,3 +483,28 @@ describe("the linear algebra libraries", function()
     support.contains(shell.lua(code), "0\tfalse\tA:todense: A is a closed sparse matrix")
   end)
 end)
+
+-- Only the GPU's scans have ever counted in 32 bits, and these take 32 GiB.
+support.describe_on("cuda", "scans", function(space, on)
+  local n = (1 << 31) + 5
+
+  it("reach past 2^31 elements #large", function()
+    if kk.cuda.properties().memory < 40 << 30 then
+      return pending "the GPU has under 40 GiB"
+    end
+    do
+      local ones <close> = kk.view("uint8", n, on):fill(1)
+      local sums <close> = ones:cumsum()
+      assert.same({ 1 << 30, (1 << 30) + 1, n }, { sums[1 << 30], sums[(1 << 30) + 1], sums[n] })
+    end
+    local totals <close> = kk.view("int64", n, { space = space })
+    local function one(_)
+      return 1
+    end
+    for _, exclusive in ipairs { false, true } do
+      assert.equal(n, kk.parallel_scan(n, one, totals, { exclusive = exclusive }))
+      local lag = exclusive and 1 or 0
+      assert.same({ (1 << 30) + 1 - lag, n - lag }, { totals[(1 << 30) + 1], totals[n] })
+    end
+  end)
+end)

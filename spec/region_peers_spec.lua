@@ -240,7 +240,7 @@ for _, memory in ipairs { "openmp", "cuda" } do
 end
 
 support.describe_on("cuda", "a GPU region", function(_, on)
-  it("is freed once its creator and its last opener have let go", function()
+  it("is freed once its creator and its last opener have let go #alone", function()
     local function free_gibibytes()
       return kk.cuda.properties().memory_free / 2 ^ 30
     end

@@ -20,7 +20,11 @@ target_compile_options(engine_cuda PRIVATE --extended-lambda --expt-relaxed-cons
 target_link_options(engine_cuda PRIVATE LINKER:--wrap=cudaFuncSetCacheConfig
                     LINKER:--wrap=_ZN6Kokkos4Impl25cuda_internal_error_abortE9cudaErrorPKcS3_i)
 if(Kokkos_VERSION VERSION_LESS 4.7.1)
-  target_compile_options(engine_cuda PRIVATE --pre-include=${CMAKE_CURRENT_SOURCE_DIR}/cuda13_compat.h)
+  target_compile_options(engine_cuda PRIVATE --pre-include=${CMAKE_CURRENT_SOURCE_DIR}/toolkit_compat.h)
 endif()
 target_link_libraries(engine_cuda PRIVATE ${kokkos_archive} CUDA::cudart_static CUDA::cuda_driver)
 set_target_properties(engine_cuda PROPERTIES LINKER_LANGUAGE CXX SKIP_BUILD_RPATH ON)
+
+if(KK_BUILD_SPEC_HELPERS)
+  include(${PROJECT_SOURCE_DIR}/spec/helpers/architectures.cmake)
+endif()

@@ -93,13 +93,14 @@ struct Expand {
     __shared__ Scan::TempStorage storage;
     __shared__ uint16_t stage[stage_size];
     const uint16_t *slot = slots + team.index * slot_size;
-    const int64_t start = starts[team.index], count = starts[team.index + 1] - start;
+    const int64_t start = starts[team.index], tile = origin + team.index * tile_bytes;
+    const int count = static_cast<int>(starts[team.index + 1] - start);
     int64_t *out = positions + start;
     if (count <= slot_size) {
-      KK_UNROLL
-      for (int i = team.thread; i < slot_size; i += threads)
-        if (i < count)
-          out[i] = origin + team.index * tile_bytes + __ldg(slot + i);
+      // Unrolling either loop further takes registers that would keep teams off the GPU.
+#pragma unroll 2
+      for (int i = team.thread; i < count; i += threads)
+        out[i] = tile + __ldg(slot + i);
       return;
     }
     const ulonglong2 pair = reinterpret_cast<const ulonglong2 *>(slot)[team.thread];
@@ -112,8 +113,9 @@ struct Expand {
         for (; words[w] && next < done + stage_size; words[w] &= words[w] - 1)
           stage[next++ - done] = team.thread * 128 + w * 64 + __ffsll(words[w]) - 1;
       __syncthreads();
+      KK_NO_UNROLL
       for (int i = team.thread; i < lesser(stage_size + 0, total - done); i += threads)
-        out[done + i] = origin + team.index * tile_bytes + stage[i];
+        out[done + i] = tile + stage[i];
       __syncthreads();
     }
   }
@@ -137,7 +139,7 @@ void lines(const Call &call, const kk_lines_job *job, int64_t *count) {
   int64_t *positions = job->reserve(job->context, *count);
   if (!positions)
     throw Reported{};
-  for_teams<Expand::threads, 16>(
+  for_teams<Expand::threads, 8>(
       "kk.lines.expand", tiles,
       Expand{slots.data(), counts.data(), job->offset - skew + 1, positions});
 }

@@ -6,6 +6,7 @@
 
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cub/version.cuh>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
@@ -20,27 +21,46 @@ template <class Algorithm> void run_cub(const Call &call, const char *label, Alg
   check(algorithm(scratch.data(), bytes));
 }
 
-template <class In, class Out>
-void sum_inclusively(const Call &call, In in, Out *out, int64_t size) {
-  run_cub(call, "kk.cumsum", [&](void *scratch, size_t &bytes) {
-    return cub::DeviceScan::InclusiveSum(scratch, bytes, in, out, size, stream());
-  });
+// Before CUDA 12.8, CUB's scans count in an int, so long ones go piece by piece.
+#if CUB_VERSION < 200800
+using ScanCount = int;
+constexpr int64_t scan_piece = 1 << 30;
+#else
+using ScanCount = int64_t;
+constexpr int64_t scan_piece = INT64_MAX / 2;
+#endif
+
+ScanCount piece_from(int64_t first, int64_t size) {
+  return static_cast<ScanCount>(lesser(scan_piece, size - first));
 }
 
+// The elements from `first` on, of which the first takes up the sum that `out` has so far.
 template <class T> struct Widen {
   kk_lanes in;
+  int64_t first;
+  const T *out;
+
   KK_KERNEL SumOf<T> operator()(int64_t i) const {
+    SumOf<T> value;
     if constexpr (is_real<T>)
-      return static_cast<const T *>(in.data)[i * in.stride];
+      value = static_cast<const T *>(in.data)[(first + i) * in.stride];
     else
-      return load<uint64_t>(in.data, in.dtype, i * in.stride);
+      value = load<uint64_t>(in.data, in.dtype, (first + i) * in.stride);
+    return i == 0 && first > 0 ? out[first - 1] + value : value;
   }
 };
 
-template <class T> void sum_widened(const Call &call, const kk_lanes &in, void *out) {
+template <class T> void sum_widened(const Call &call, const kk_lanes &in, void *result) {
   using Places = thrust::counting_iterator<int64_t>;
-  const thrust::transform_iterator<Widen<T>, Places, SumOf<T>, SumOf<T>> widened(Places(0), {in});
-  sum_inclusively(call, widened, static_cast<T *>(out), in.length);
+  T *out = static_cast<T *>(result);
+  for (int64_t first = 0; first < in.length; first += scan_piece) {
+    const thrust::transform_iterator<Widen<T>, Places, SumOf<T>, SumOf<T>> widened(
+        Places(0), {in, first, out});
+    run_cub(call, "kk.cumsum", [&](void *scratch, size_t &bytes) {
+      return cub::DeviceScan::InclusiveSum(scratch, bytes, widened, out + first,
+                                           piece_from(first, in.length), stream());
+    });
+  }
 }
 
 template <class T> void sort_reals(const Call &call, const kk_sort_job &job) {
@@ -71,30 +91,54 @@ bool accumulate_natively(const Call &call, const kk_lanes &in, void *result) {
   else if (in.dtype != KK_FLOAT64)
     sum_widened<uint64_t>(call, in, result);
   else if (!sum_running(call, reals, static_cast<double *>(result), in.length))
-    sum_inclusively(call, reals, static_cast<double *>(result), in.length);
+    sum_widened<double>(call, in, result);
   return true;
 }
 
 int64_t exclusive_scan(const Call &call, int64_t *counts, int64_t size) {
+  if (size >= scan_piece) {
+    const int64_t total = scan_values(call, counts, size, Join<int64_t>{KK_SUM}, true);
+    copy_bytes(call, counts + size, &total, sizeof total);
+    finish(call);
+    return total;
+  }
   fill_bytes(call, counts + size, 0, sizeof *counts);
   run_cub(call, "kk.scan", [&](void *scratch, size_t &bytes) {
-    return cub::DeviceScan::ExclusiveSum(scratch, bytes, counts, counts, size + 1, stream());
+    return cub::DeviceScan::ExclusiveSum(scratch, bytes, counts, counts, piece_from(0, size + 1),
+                                         stream());
   });
   return read_back(call, counts + size);
 }
 
+template <class T> T scan_exclusively(const Call &call, T *values, int64_t size, Join<T> join) {
+  T total = join.identity();
+  for (int64_t first = 0; first < size; first += scan_piece) {
+    const ScanCount count = piece_from(first, size);
+    T *piece = values + first;
+    const T last = read_back(call, piece + count - 1);
+    run_cub(call, "kk.scan", [&](void *scratch, size_t &bytes) {
+      return cub::DeviceScan::ExclusiveScan(scratch, bytes, piece, piece, join, total, count,
+                                            stream());
+    });
+    total = join(read_back(call, piece + count - 1), last);
+  }
+  return total;
+}
+
+// Each piece starts at the last element of the one before, which holds the total so far.
+template <class T> T scan_inclusively(const Call &call, T *values, int64_t size, Join<T> join) {
+  for (int64_t first = 0; first < size - 1; first += scan_piece - 1)
+    run_cub(call, "kk.scan", [&](void *scratch, size_t &bytes) {
+      return cub::DeviceScan::InclusiveScan(scratch, bytes, values + first, values + first, join,
+                                            piece_from(first, size), stream());
+    });
+  return join(read_back(call, values + size - 1), join.identity());
+}
+
 template <class T>
 T scan_values(const Call &call, T *values, int64_t size, Join<T> join, bool exclusive) {
-  if (size == 0)
-    return join.identity();
-  const T last = exclusive ? read_back(call, values + size - 1) : join.identity();
-  run_cub(call, "kk.scan", [&](void *scratch, size_t &bytes) {
-    return exclusive ? cub::DeviceScan::ExclusiveScan(scratch, bytes, values, values, join,
-                                                      join.identity(), size, stream())
-                     : cub::DeviceScan::InclusiveScan(scratch, bytes, values, values, join, size,
-                                                      stream());
-  });
-  return join(read_back(call, values + size - 1), last);
+  return exclusive || size == 0 ? scan_exclusively(call, values, size, join)
+                                : scan_inclusively(call, values, size, join);
 }
 
 template <class Key>

@@ -4,8 +4,13 @@
 #include "launch.hpp"
 
 #include <chrono>
-#include <nvtx3/nvToolsExt.h>
 #include <thread>
+
+// Some packagings of the toolkit have NVTX apart. It only labels launches for Nsight.
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#define KK_HAS_NVTX
+#endif
 
 namespace kk {
 namespace {
@@ -51,7 +56,9 @@ void check_pointer(const Call &, const void *pointer) {
 }
 
 void mark(const char *label, uint64_t *region) noexcept try {
+#ifdef KK_HAS_NVTX
   label ? nvtxRangePushA(label) : nvtxRangePop();
+#endif
   if (!Kokkos::Tools::profileLibraryLoaded())
     return;
   if (label)

@@ -104,11 +104,15 @@ template <class T, class Body> struct ReduceKernel {
 
 } // namespace detail
 
-// Every launch goes through here. `resident` teams must fit a multiprocessor, which caps registers.
+// Every launch goes through here. Registers are capped so that `resident` teams can share a
+// multiprocessor. The cap is given as one team of that many threads, which fits every architecture:
+// Kokkos throws if it is asked for more resident teams than the GPU's threads or shared memory
+// allow.
 template <int size, int resident = 1, class Body>
 void for_teams(const char *label, int64_t teams, const Body &body) {
+  static_assert(size * resident <= 1024, "no GPU runs a larger team");
   // The hint passes the functor as an argument; Kokkos otherwise stages large ones and waits.
-  using Policy = Kokkos::TeamPolicy<Kokkos::Cuda, Kokkos::LaunchBounds<size, resident>,
+  using Policy = Kokkos::TeamPolicy<Kokkos::Cuda, Kokkos::LaunchBounds<size * resident, 1>,
                                     Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
   constexpr int64_t most_teams = 1 << 30; // Kokkos counts them in an int
   for (int64_t first = 0; first < teams; first += most_teams) {

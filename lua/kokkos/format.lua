@@ -1,4 +1,5 @@
 -- tostring for views: a heading, then the values as NumPy lays them out.
+local _ENV = require "kokkos.standard"
 
 local MOST_SHOWN = 1000
 local LINE_WIDTH = 79

@@ -1,4 +1,5 @@
 -- The text of kkrun --info.
+local _ENV = require "kokkos.standard"
 local core = require "kokkos.core"
 local kk = core.api
 

@@ -1,4 +1,5 @@
 -- kk.atomic_* and kk.uniform as plain Lua. Kernels compile them to the same effect.
+local _ENV = require "kokkos.standard"
 
 local intrinsics = {}
 

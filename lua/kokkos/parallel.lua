@@ -1,4 +1,5 @@
 -- kk.map and kk.parallel_scan: a kernel that stores what its function returns, and a little more.
+local _ENV = require "kokkos.standard"
 local core = require "kokkos.core"
 local kk = core.api
 

@@ -3,7 +3,7 @@
 # Builds the distribution's Kokkos, once for each engine, in the cache outside the checkout.
 
 kokkos_source=$cache/kokkos-source
-cuda_compat_header=$root/kernels/cuda/cuda13_compat.h
+cuda_compat_header=$root/kernels/cuda/toolkit_compat.h
 
 # Uses a private apt state, so that it needs no root and leaves the system's lists alone.
 download_kokkos_source() (
@@ -65,9 +65,12 @@ build_cuda_kokkos() {
     targets+=" -gencode=arch=compute_$architecture,code=sm_$architecture"
   done
   # nvcc_wrapper splits arguments at spaces, which the checkout's path may hold.
-  cp "$cuda_compat_header" "$cache/cuda13_compat.h"
-  NVCC_APPEND_FLAGS="$targets -include $cache/cuda13_compat.h" build_kokkos "$prefix" \
-    -DCMAKE_CXX_COMPILER="$kokkos_source/bin/nvcc_wrapper" -DCMAKE_CXX_FLAGS="-arch=sm_$number" \
+  cp "$cuda_compat_header" "$cache/toolkit_compat.h"
+  # Wherever it is given none, as in CMake's trials, it would ask for sm_35, which CUDA 12 dropped.
+  sed -i "s/^default_arch=.*/default_arch=sm_$number/" "$kokkos_source/bin/nvcc_wrapper"
+  NVCC_APPEND_FLAGS="$targets -include $cache/toolkit_compat.h" \
+    NVCC_WRAPPER_DEFAULT_COMPILER=${CUDAHOSTCXX:-g++} build_kokkos "$prefix" \
+    -DCMAKE_CXX_COMPILER="$kokkos_source/bin/nvcc_wrapper" \
     -DKokkos_ENABLE_CUDA=ON -DKokkos_ENABLE_CUDA_LAMBDA=ON "-DKokkos_ARCH_$family$number=ON"
 }
 
@@ -86,6 +89,8 @@ provide_kokkos() {
 # A build is reused until its compiler or this recipe changes.
 recipe_key() { { "$@" && cat "${BASH_SOURCE[0]}" "$cuda_compat_header"; } | cksum | cut -d' ' -f1; }
 
+cuda_versions() { nvcc --version && "${CUDAHOSTCXX:-g++}" --version; }
+
 # Each sets its prefix variable.
 provide_cpu_kokkos() {
   kokkos_cpu=$cache/kokkos-cpu-$(recipe_key "${CXX:-c++}" --version)
@@ -93,6 +98,6 @@ provide_cpu_kokkos() {
 }
 
 provide_cuda_kokkos() {
-  kokkos_cuda=$cache/kokkos-cuda-${1//,/-}-$(recipe_key nvcc --version)
+  kokkos_cuda=$cache/kokkos-cuda-${1//,/-}-$(recipe_key cuda_versions)
   with_cache_lock provide_kokkos "$kokkos_cuda" "CUDA (sm_${1//,/, sm_})" build_cuda_kokkos "$1"
 }

@@ -45,12 +45,17 @@ void *kk_stream_option(const kk_frame *frame, int options) {
   return index ? kk_check_resource(frame, index, "stream", &kk_stream_type) : NULL;
 }
 
+static bool create_stream(const kk_call *call, void *stream) {
+  return KK_ON_DEVICE(call, kk_cuda_check(kk_cuda.create_stream(stream, 0), call->status));
+}
+
 static int new_stream(lua_State *L) {
   kk_frame frame;
   kk_begin(&frame, L, "kk.cuda.stream", 1);
   kk_check_options(&frame, 1, kk_no_options);
   void **stream = kk_push_resource(&frame, &kk_stream_type);
-  DRIVE(&frame, kk_cuda.create_stream(stream, 0));
+  frame.call.space = KK_CUDA;
+  kk_run_on_top(&frame, 0, create_stream, stream);
   return 1;
 }
 

@@ -150,6 +150,16 @@ static void find_variant(kernel_call *call) {
   call->form = aliased ? KK_ALIASED : outgrows_caches(call) ? KK_STREAMING : KK_PLAIN;
 }
 
+typedef struct {
+  kk_compilation job;
+  kk_code_handles *code;
+} loading;
+
+static bool run_load(const kk_call *on, void *arguments) {
+  const loading *with = arguments;
+  return kk_compiled_load(on, with->job, with->code);
+}
+
 static void load_code(kernel_call *call) {
   kk_frame *frame = &call->frame;
   const kk_memory memory = kk_memory_of(frame->call.space);
@@ -159,7 +169,7 @@ static void load_code(kernel_call *call) {
     const kk_compilation job = {.source = lua_tostring(frame->L, -1),
                                 .fused = call->request.fastmath,
                                 .unrolled = call->variant->heavy};
-    kk_check(frame, kk_compiled_load(&frame->call, job, code));
+    kk_run_on_top(frame, 0, run_load, &(loading){job, code});
   }
   call->launch.code = *code;
 }

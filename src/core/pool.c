@@ -3,6 +3,7 @@
 #include "core/runtime.h"
 #include "sys/limits.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -13,7 +14,7 @@ enum {
   ALIGNMENT = 64,
   MAPPED_FROM = 128 << 10, // smaller host blocks are malloc's to keep
   HUGE_PAGES_FROM = 4 << 20,
-  CHECKED_FROM = 64 << 20, // reading /proc costs more than a smaller block does
+  MOST_UNCHECKED = 64 << 20, // reading /proc costs more than a smaller block does
   HOST_KEPT_BYTES = 512 << 20,
   KEPT_BLOCKS = 256,
   PAGE_BYTES = 4096,
@@ -28,7 +29,8 @@ typedef struct {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static shelf shelves[KK_MEMORY_COUNT];
-static atomic_size_t mapped_bytes;
+static atomic_size_t promised_bytes;
+static atomic_llong unchecked_bytes_left = MOST_UNCHECKED;
 static atomic_size_t mappings;
 static bool pooling;
 
@@ -58,33 +60,45 @@ static bool refuse(double bytes, double available, kk_status *status) {
                  kk_bytes_phrase(bytes).text, kk_bytes_phrase(available).text);
 }
 
+// Small requests add up, so the machine is asked again once they have come to half of its answer.
 bool kk_host_has_room(double bytes, kk_status *status) {
-  if (bytes < CHECKED_FROM)
+  if (bytes < MAPPED_FROM ||
+      (bytes < MOST_UNCHECKED && (unchecked_bytes_left -= (long long)bytes) > 0))
     return true;
-  double available = (double)kk_memory_available();
+  const double available = (double)kk_memory_available();
+  unchecked_bytes_left = (long long)fmin(MOST_UNCHECKED, (available - bytes) / 2);
   return bytes <= available || refuse(bytes, available, status);
 }
 
 // Linux promises memory that it does not have, and kills the process that then touches it. So count
 // what is mapped but not yet touched, too.
-static bool map_host_block(kk_block *block, kk_status *status) {
-  double bytes = (double)block->capacity;
-  double unmapped = (double)kk_runtime_capacity(KK_HOST_MEMORY) - (double)mapped_bytes;
-  if (!kk_host_has_room(bytes, status))
+bool kk_host_promise(size_t bytes, kk_status *status) {
+  const double unpromised = (double)kk_runtime_capacity(KK_HOST_MEMORY) - (double)promised_bytes;
+  if (!kk_host_has_room((double)bytes, status))
     return false;
-  if (bytes > unmapped)
-    return refuse(bytes, unmapped, status);
+  if ((double)bytes > unpromised)
+    return refuse((double)bytes, fmax(0, unpromised), status);
+  promised_bytes += bytes;
+  return true;
+}
+
+void kk_host_release(size_t bytes) { promised_bytes -= bytes; }
+
+static bool map_host_block(kk_block *block, kk_status *status) {
+  if (!kk_host_promise(block->capacity, status))
+    return false;
   const size_t length = block->capacity + PAGE_BYTES;
   char *start = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (start == MAP_FAILED)
+  if (start == MAP_FAILED) {
+    kk_host_release(block->capacity);
     return kk_fail(status, KK_NO_MEMORY, "out of memory: the system refused %s",
-                   kk_bytes_phrase(bytes).text);
+                   kk_bytes_phrase((double)block->capacity).text);
+  }
   if (block->capacity >= HUGE_PAGES_FROM)
     madvise(start, length, MADV_HUGEPAGE);
   // A CPU stalls a load whose address matches a recent store's within a page. With all blocks at
   // one offset, that halves the speed of a stencil.
   block->data = start + mappings++ * STAGGER_BYTES % PAGE_BYTES;
-  mapped_bytes += block->capacity;
   block->zeroed = true;
   return true;
 }
@@ -109,7 +123,7 @@ static void deallocate(kk_memory memory, kk_block block) {
     (void)KK_ENGINE(&call, deallocate, block.data);
   } else if (is_pooled(memory, block.capacity)) {
     munmap((char *)block.data - (uintptr_t)block.data % PAGE_BYTES, block.capacity + PAGE_BYTES);
-    mapped_bytes -= block.capacity;
+    kk_host_release(block.capacity);
   } else {
     free(block.data);
   }

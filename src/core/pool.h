@@ -24,6 +24,10 @@ void kk_pool_trim(kk_memory memory);
 // Whether the host can spare this much more, for Lua's own heap too.
 bool kk_host_has_room(double bytes, kk_status *status);
 
+// The same for memory that is about to be mapped, which then counts until it is released.
+bool kk_host_promise(size_t bytes, kk_status *status);
+void kk_host_release(size_t bytes);
+
 // For fork handlers.
 void kk_pool_lock(void);
 void kk_pool_unlock(void);

@@ -40,6 +40,7 @@ static void unmap(kk_region_memory *memory) {
     munmap(memory->header, memory->mapped_bytes);
   if (memory->file >= 0)
     close(memory->file);
+  kk_host_release(memory->promised_bytes);
   free(memory);
 }
 
@@ -113,10 +114,11 @@ static bool map_file(kk_region_memory *memory, const char *name, int file, size_
   return true;
 }
 
-static bool claim_host_memory(const kk_call *call, int file, size_t bytes) {
-  if (!kk_region_file_has_room(file, bytes, call->status) ||
-      !kk_host_has_room((double)bytes, call->status))
+static bool claim_host_memory(const kk_call *call, kk_region_memory *memory, int file,
+                              size_t bytes) {
+  if (!kk_region_file_has_room(file, bytes, call->status) || !kk_host_promise(bytes, call->status))
     return false;
+  memory->promised_bytes = bytes;
   for (size_t done = 0, next; done < bytes; done = next) {
     next = bytes - done > BYTES_BETWEEN_INTERRUPTS ? done + BYTES_BETWEEN_INTERRUPTS : bytes;
     if (!kk_proceed(call) || !kk_region_file_extend(file, done, next, call->status))
@@ -170,7 +172,7 @@ kk_region_memory *kk_region_memory_create(const kk_call *call, const char *name,
   const bool made =
       (getentropy(&memory->id, sizeof memory->id) == 0 ||
        kk_fail(call->status, KK_FAILED, "no random id: %s", strerror(errno))) &&
-      claim_host_memory(call, file, sizeof(kk_region_header) + (on_gpu ? 0 : bytes)) &&
+      claim_host_memory(call, memory, file, sizeof(kk_region_header) + (on_gpu ? 0 : bytes)) &&
       map_file(memory, name, file, sizeof(kk_region_header), call->status) &&
       (!on_gpu || claim_gpu_memory(call, memory));
   if (made)

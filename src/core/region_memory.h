@@ -19,7 +19,8 @@ typedef struct kk_region_memory {
 
   uint64_t inode;
   size_t mapped_bytes;
-  bool exported; // its GPU memory is this process's
+  size_t promised_bytes; // of host memory, by its creator
+  bool exported;         // its GPU memory is this process's
   size_t references;
   struct kk_region_memory *next;
 } kk_region_memory;

@@ -18,12 +18,12 @@
 
 typedef struct {
   const char *name, *plugin, *package;
-  const char *libraries[3], *size_variables[2];
+  const char *libraries[3];
 } family;
 
 static const family families[] = {
-    {"openmpi", "mpi_openmpi.so", "libopenmpi-dev", {"libmpi.so.40"}, {"OMPI_COMM_WORLD_SIZE"}},
-    {"mpich", "mpi_mpich.so", "libmpich-dev", {"libmpich.so.12", "libmpi.so.12"}, {"PMI_SIZE"}},
+    {"openmpi", "mpi_openmpi.so", "libopenmpi-dev", {"libmpi.so.40"}},
+    {"mpich", "mpi_mpich.so", "libmpich-dev", {"libmpich.so.12", "libmpi.so.12"}},
 };
 enum { FAMILIES = sizeof families / sizeof *families };
 
@@ -52,10 +52,14 @@ static const kk_mpi_shim *open_shim(const family *of, kk_status *status) {
   return getter ? getter(KK_MPI_SHIM_VERSION) : NULL;
 }
 
-bool kk_mpi_present(kk_status *status) {
+// Slurm's PMI and PMIx serve either family, so take the likelier one or else the one that is there.
+static const kk_mpi_shim *open_either(const family *likelier, kk_status *status) {
   kk_status other;
-  return open_shim(&families[0], status) || open_shim(&families[1], &other);
+  const kk_mpi_shim *shim = open_shim(likelier, status);
+  return shim ? shim : open_shim(&families[likelier == families], &other);
 }
+
+bool kk_mpi_present(kk_status *status) { return open_either(families, status) != NULL; }
 
 static bool is_loaded(const family *of) {
   void *library = NULL;
@@ -64,25 +68,48 @@ static bool is_loaded(const family *of) {
   return library && dlclose(library) == 0;
 }
 
-// The one that the host has initialized, else KK_MPI's, else the launcher's. PMIx, as srun may use
-// it, serves either.
+static bool refuse_lone_rank(kk_status *status) {
+  if (kk_srun_tasks() > 1)
+    return kk_fail(status, KK_FAILED,
+                   "srun started %d tasks that MPI cannot join: pass srun --mpi=pmix or --mpi=pmi2 "
+                   "(see srun --mpi=list), or set KK_MPI=none if the tasks are separate jobs",
+                   kk_srun_tasks());
+  return kk_fail(
+      status, KK_FAILED,
+      "the launcher started several ranks, and this MPI sees one: is KK_MPI the launcher's?");
+}
+
+static bool choose_named(const char *name, const kk_mpi_shim **shim, kk_status *status) {
+  for (const family *each = families; each < families + FAMILIES; each++)
+    if (strcmp(name, each->name) == 0)
+      return (*shim = open_shim(each, status)) != NULL;
+  return strcmp(name, "none") == 0 ||
+         kk_fail(status, KK_INVALID, "KK_MPI is '%.60s', not openmpi, mpich or none", name);
+}
+
+static bool choose_launchers(const kk_mpi_shim **shim, kk_status *status) {
+  const family *open_mpi = &families[0], *mpich = &families[1];
+  const bool has_pmix = getenv("PMIX_RANK");
+  if (getenv("OMPI_COMM_WORLD_SIZE"))
+    return kk_launched_ranks() <= 1 || (*shim = open_shim(open_mpi, status));
+  if (has_pmix && (!getenv("PMI_SIZE") || kk_srun_tasks() > 1))
+    return (*shim = open_either(open_mpi, status)) != NULL;
+  if (kk_launched_ranks() <= 1)
+    return true;
+  if (!getenv("PMI_SIZE"))
+    return refuse_lone_rank(status);
+  const bool in_slurm = getenv("SLURM_JOB_ID") || getenv("SLURM_PROCID") || kk_srun_tasks() > 1;
+  return (*shim = in_slurm ? open_either(mpich, status) : open_shim(mpich, status)) != NULL;
+}
+
+// The one that the host has initialized, else KK_MPI's, else the launcher's.
 static bool choose_shim(const kk_mpi_shim **shim, kk_status *status) {
   for (const family *each = families; each < families + FAMILIES; each++)
     if (is_loaded(each) && (*shim = open_shim(each, status)) && (*shim)->is_initialized())
       return true;
   *shim = NULL;
   const char *wanted = getenv("KK_MPI");
-  const bool is_chosen = wanted && wanted[0];
-  for (const family *each = families; each < families + FAMILIES; each++)
-    if (is_chosen ? strcmp(wanted, each->name) == 0
-                  : kk_launcher_count(each->size_variables, 0) > 1)
-      return (*shim = open_shim(each, status)) != NULL;
-  if (is_chosen)
-    return strcmp(wanted, "none") == 0 ||
-           kk_fail(status, KK_INVALID, "KK_MPI is '%.60s', not openmpi, mpich or none", wanted);
-  if (!getenv("PMIX_RANK") || getenv(families[0].size_variables[0]))
-    return true;
-  return (*shim = open_shim(&families[!kk_plugin_exists(families[0].plugin)], status)) != NULL;
+  return wanted && wanted[0] ? choose_named(wanted, shim, status) : choose_launchers(shim, status);
 }
 
 // MPICH's launcher drops what it has not read when the job aborts, which would be the reason.
@@ -129,11 +156,8 @@ static bool start(kk_status *status) {
   if ((must_start && !kk_mpi_check(kk_mpi.shim->initialize(), status)) ||
       !kk_mpi_check(kk_mpi.shim->identify(&kk_mpi.rank, &kk_mpi.size), status))
     return false;
-  if (is_ours && kk_mpi.size == 1 &&
-      kk_launcher_count((const char *const[]){"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", NULL}, 1) > 1)
-    return kk_fail(
-        status, KK_FAILED,
-        "the launcher started several ranks, and this MPI sees one: is KK_MPI the launcher's?");
+  if (is_ours && kk_mpi.size == 1 && kk_launched_ranks() > 1)
+    return refuse_lone_rank(status);
   const char *direct = getenv("KK_MPI_CUDA");
   kk_mpi.takes_cuda_memory =
       !(direct && strcmp(direct, "0") == 0) && kk_mpi.shim->takes_cuda_memory();

@@ -69,27 +69,58 @@ static kk_phrase processor_phrase(void) {
   return phrase;
 }
 
-// No shell is involved. A host that reaps its own children leaves the output file to tell.
-static bool run_compiler(const char *compiler, const char *folder, const kk_compilation *job) {
-  char source[PATH_MAX], binary[PATH_MAX], log[PATH_MAX];
+// No shell is involved. Gives an errno if it could not be started, and otherwise 0 and `outcome`,
+// as waitpid does. A host that reaps its own children leaves the output file to tell.
+static int run_compiler(const char *compiler, const char *folder, const kk_compilation *job,
+                        int log, int *outcome) {
+  char source[PATH_MAX], binary[PATH_MAX];
   snprintf(source, sizeof source, "%s/kernel.c", folder);
   snprintf(binary, sizeof binary, "%s/kernel.so", folder);
-  snprintf(log, sizeof log, "%s/log", folder);
   const char *fusing = job->fused ? "-ffp-contract=fast" : "-ffp-contract=off";
   const char *unrolling = job->unrolled ? "-funroll-loops" : NULL;
   const char *words[] = {compiler, FLAGS, fusing, "-o", binary, source, "-lm", unrolling, NULL};
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, log, O_WRONLY | O_CREAT, S_IRWXU);
-  posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&files, log, STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&files, log, STDOUT_FILENO);
   pid_t child = 0;
-  int outcome = posix_spawn(&child, compiler, &files, NULL, (char *const *)words, environ);
+  const int error = posix_spawn(&child, compiler, &files, NULL, (char *const *)words, environ);
   posix_spawn_file_actions_destroy(&files);
-  if (outcome != 0)
-    return false;
-  while (waitpid(child, &outcome, 0) < 0 && errno == EINTR)
+  while (!error && waitpid(child, outcome, 0) < 0 && errno == EINTR)
     continue;
-  return outcome == 0;
+  return error;
+}
+
+static bool refuse_folder(const char *folder, kk_status *status) {
+  return kk_fail(status, KK_FAILED, "cannot compile in %.800s (see TMPDIR): %s", folder,
+                 strerror(errno));
+}
+
+static bool write_source(int folder, const char *source) {
+  const int file = openat(folder, "kernel.c", O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (file < 0)
+    return false;
+  const bool written = kk_write_all(file, source, strlen(source));
+  const int error = errno;
+  close(file);
+  errno = error;
+  return written;
+}
+
+// The compiler's messages are kept in memory, so that a full disk does not swallow the news of it.
+static bool build_in(const char *folder, const char *compiler, const kk_compilation *job,
+                     kk_status *status) {
+  char messages[700] = "";
+  int outcome = 0;
+  const int log = memfd_create("compiler-log", MFD_CLOEXEC);
+  const int error = log < 0 ? errno : run_compiler(compiler, folder, job, log, &outcome);
+  if (log >= 0) {
+    if (pread(log, messages, sizeof messages - 1, 0) <= 0 && WIFSIGNALED(outcome))
+      snprintf(messages, sizeof messages, "%s", strsignal(WTERMSIG(outcome)));
+    close(log);
+  }
+  return (!error && outcome == 0) || kk_fail(status, KK_FAILED, "%.200s failed: %s", compiler,
+                                             error ? strerror(error) : messages);
 }
 
 static kk_bytes compile(const char *compiler, const kk_compilation *job, kk_status *status) {
@@ -99,25 +130,18 @@ static kk_bytes compile(const char *compiler, const kk_compilation *job, kk_stat
   snprintf(path, sizeof path, "%s/lua-kokkos-XXXXXX",
            temporary && temporary[0] ? temporary : "/tmp");
   if (!mkdtemp(path)) {
-    kk_fail(status, KK_FAILED, "cannot compile in %.900s: %s", path, strerror(errno));
+    refuse_folder(path, status);
     return binary;
   }
   const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  const int file = openat(folder, "kernel.c", O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  const bool written = kk_write_all(file, job->source, strlen(job->source));
-  close(file);
-  if (written && run_compiler(compiler, path, job))
-    binary = kk_read_file(folder, "kernel.so");
-  if (!binary.data) {
-    const char *reason = strerror(errno);
-    const kk_bytes log = kk_read_file(folder, "log");
-    kk_fail(status, KK_FAILED, "%.200s failed: %.700s", compiler, log.data ? log.data : reason);
-    free(log.data);
+  if (folder < 0 || !write_source(folder, job->source) ||
+      (build_in(path, compiler, job, status) && !(binary = kk_read_file(folder, "kernel.so")).data))
+    refuse_folder(path, status);
+  if (folder >= 0) {
+    unlinkat(folder, "kernel.c", 0);
+    unlinkat(folder, "kernel.so", 0);
+    close(folder);
   }
-  unlinkat(folder, "kernel.c", 0);
-  unlinkat(folder, "kernel.so", 0);
-  unlinkat(folder, "log", 0);
-  close(folder);
   rmdir(path);
   return binary;
 }
@@ -126,6 +150,8 @@ static kk_bytes compile(const char *compiler, const kk_compilation *job, kk_stat
 static bool load(kk_bytes binary, kk_code_handles *code, kk_status *status) {
   static atomic_uint loads;
   const int file = memfd_create("lua-kernel", MFD_CLOEXEC);
+  if (file < 0)
+    return kk_fail(status, KK_FAILED, "cannot load the kernel: %s", strerror(errno));
   // dlopen knows a library by its path, and descriptors are reused. So the path spells a serial
   // number, in steps that lead nowhere.
   char path[128] = "/proc/self/fd/";

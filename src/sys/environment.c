@@ -27,8 +27,11 @@ static bool read_count(const char *name, int most, int *value, kk_status *status
 
 // A launcher may have bound this rank to CPUs that others share, so its own are shared out too.
 static int share_of_cpus(void) {
-  const int own = kk_usable_cpus(), ranks = kk_local_ranks().size;
-  const int share = ranks > 1 ? kk_usable_cpus_of(getppid()) / ranks : own;
+  const kk_ranks ranks = kk_local_ranks();
+  const int own = kk_usable_cpus();
+  if (ranks.size == 1)
+    return own;
+  const int share = (ranks.cpus ? ranks.cpus : kk_usable_cpus_of(getppid())) / ranks.size;
   return share < 1 ? 1 : share < own ? share : own;
 }
 

@@ -3,6 +3,9 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -11,6 +14,7 @@ enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112 };
 enum { BUFFER_BYTES = 200 << 20 };
 
 static struct {
+  const char *(*configuration)(void);
   int (*threads)(void);
   void (*set_threads)(int count);
   double (*sdot)(int, const float *, int, const float *, int);
@@ -27,9 +31,12 @@ static struct {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int callers, threads_before;
+static int seat_count; // how many threads may be inside OpenBLAS at once
+static sem_t seats;
 
 bool kk_openblas_present(kk_status *status) {
   static const kk_symbol symbols[] = {
+      {"openblas_get_config", &blas.configuration},
       {"openblas_get_num_threads", &blas.threads},
       {"openblas_set_num_threads", &blas.set_threads},
       {"cblas_dsdot", &blas.sdot},
@@ -72,9 +79,24 @@ static bool has_address_space(int threads, kk_status *status) {
   return true;
 }
 
+// OpenBLAS has a fixed table of buffers, two for each thread that it was built for and at least 50,
+// and crashes when more threads call it. Half are left for a host's own calls.
+static void count_seats(void) {
+  static const char key[] = "MAX_THREADS=";
+  const int fewest = 25;
+  const char *setting = strstr(blas.configuration(), key);
+  const long built_for = setting ? strtol(setting + strlen(key), NULL, 10) : 0;
+  seat_count = built_for > fewest ? (int)built_for : fewest;
+  sem_init(&seats, 0, (unsigned)seat_count);
+}
+
 // The setting is the whole process's, so a host that uses OpenBLAS too gets its own back.
 bool kk_openblas_enter(int threads, kk_status *status) {
-  if (!kk_openblas_present(status) || !has_address_space(threads, status))
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (!kk_openblas_present(status))
+    return false;
+  pthread_once(&once, count_seats);
+  if (!has_address_space(threads < seat_count ? threads : seat_count, status))
     return false;
   pthread_mutex_lock(&lock);
   if (callers++ == 0) {
@@ -97,6 +119,8 @@ void kk_openblas_leave(void) {
 void kk_openblas_multiply(const kk_product *p) {
   const kk_matrix a = p->a, b = p->b;
   const int a_form = a.transposed ? TRANSPOSED : AS_IT_IS;
+  while (sem_wait(&seats) != 0)
+    continue;
   if (p->c_leading == 0)
     *(double *)p->c = CALL(dot, p->k, a.data, kk_row_step(a), b.data, kk_column_step(b));
   else if (p->n == 1)
@@ -105,4 +129,5 @@ void kk_openblas_multiply(const kk_product *p) {
   else
     CALL(gemm, ROW_MAJOR, a_form, b.transposed ? TRANSPOSED : AS_IT_IS, p->m, p->n, p->k, 1, a.data,
          a.leading, b.data, b.leading, 0, p->c, p->c_leading);
+  sem_post(&seats);
 }

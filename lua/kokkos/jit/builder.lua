@@ -4,6 +4,7 @@
 -- Versions are what keep Lua's integer and float apart at no cost: a sum that starts as 0 runs its
 -- first iteration in an integer version of the loop, and the rest in a float one. Past a few versions
 -- of one block, differing registers become mixed: they carry a tag, which is tested where they are used.
+local _ENV = require "kokkos.standard"
 local values = require "kokkos.jit.values"
 
 local FREE_VERSIONS = 4

@@ -1,5 +1,6 @@
 -- The functions that the compiler knows itself. Each takes the builder and its arguments, and gives
 -- its results; or false, if it does not return.
+local _ENV = require "kokkos.standard"
 local operators = require "kokkos.jit.operators"
 local values = require "kokkos.jit.values"
 local views = require "kokkos.jit.views"

@@ -1,4 +1,5 @@
 -- Calls and returns. A helper is inlined: its registers follow its caller's, as on Lua's own stack.
+local _ENV = require "kokkos.standard"
 local analyse_flow = require "kokkos.jit.flow"
 local builtins = require "kokkos.jit.builtins"
 local decode = require "kokkos.jit.decode"

@@ -2,6 +2,7 @@
 --
 -- Each is recorded as a step from an earlier one. At every launch, C repeats the steps, checks each
 -- value against what is expected here, and passes on the numbers, booleans and views as arguments.
+local _ENV = require "kokkos.standard"
 local core = require "kokkos.core"
 local values = require "kokkos.jit.values"
 
@@ -50,7 +51,7 @@ function Captures:classify(capture)
   elseif type(value) == "table" then
     capture.expect = "table"
     return { kind = "table", id = id, capture = capture }
-  elseif type(value) == "function" and debug.getinfo(value, "S").what ~= "C" then
+  elseif type(value) == "function" and core.source_of(value) then
     capture.expect = "function"
     return { kind = "function", id = id, capture = capture }
   elseif type(value) == "userdata" and getmetatable(value) == core.view_metatable then
@@ -92,7 +93,7 @@ end
 ---@param index integer
 ---@return kokkos.jit.Value
 function Captures:upvalue(owner, index)
-  local name, value = debug.getupvalue(owner.value, index)
+  local name, value = core.upvalue(owner.value, index)
   return self:add("upvalue", owner.number, index, name:find "^%(" and "an upvalue" or name, value)
 end
 

@@ -1,5 +1,6 @@
 -- Turns Lua 5.4's 83 opcodes into a few instructions, whose operands are registers, constants or
 -- upvalues alike.
+local _ENV = require "kokkos.standard"
 
 ---@class kokkos.jit.Operand
 ---@field register integer?

@@ -1,6 +1,7 @@
 -- What CUDA and OpenCL share, in CUDA's words. src/core/compiled.c chooses the grid that these loops
 -- expect: KK_GROUP threads a block, x along the range's last dimension, y along the one before, and z
 -- over the rest.
+local _ENV = require "kokkos.standard"
 local loops = {}
 
 -- Elements narrower than a word are replaced within the word that holds them.

@@ -2,6 +2,7 @@
 -- and messages stay in Lua, and failures are numbered.
 --
 -- The parameters are 8 bytes each, in the order in which src/bind/launch.c packs them.
+local _ENV = require "kokkos.standard"
 local prelude = require "kokkos.jit.prelude"
 local sorted_keys = require "kokkos.jit.sorted_keys"
 local views = require "kokkos.jit.views"

@@ -1,4 +1,5 @@
 -- Control flow: which registers are live, where paths meet, and what each loop changes.
+local _ENV = require "kokkos.standard"
 
 ---@class kokkos.jit.Flow
 ---@field live table<integer, table<integer, true>> Registers, before each instruction.

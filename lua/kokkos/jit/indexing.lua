@@ -1,4 +1,5 @@
 -- Reading and writing through brackets and dots: views, local arrays and captured tables.
+local _ENV = require "kokkos.standard"
 local operators = require "kokkos.jit.operators"
 local values = require "kokkos.jit.values"
 local views = require "kokkos.jit.views"

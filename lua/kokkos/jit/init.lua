@@ -1,10 +1,5 @@
 -- The kernel compiler, as src/bind calls it. It is loaded when the first kernel is.
-for _, library in ipairs { "debug", "math", "string", "table" } do
-  if not _G[library] then
-    error("kernels in Lua need the standard library '" .. library .. "', which this host has left out", 0)
-  end
-end
-
+local _ENV = require "kokkos.standard"
 local emit = require "kokkos.jit.emit"
 local translate = require "kokkos.jit.translate"
 

@@ -1,4 +1,5 @@
 -- Translates one instruction. Each gives the instruction that follows, unless it has jumped itself.
+local _ENV = require "kokkos.standard"
 local calls = require "kokkos.jit.calls"
 local indexing = require "kokkos.jit.indexing"
 local operators = require "kokkos.jit.operators"

@@ -1,4 +1,5 @@
 -- interpret = true: runs a kernel's function in plain Lua, in order, for debugging.
+local _ENV = require "kokkos.standard"
 local kk = require("kokkos.core").api
 
 ---@param range integer|table

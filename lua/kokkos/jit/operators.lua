@@ -1,4 +1,5 @@
 -- Lua's operators on numbers, exactly, as C expressions. The kk_ functions are in prelude.lua.
+local _ENV = require "kokkos.standard"
 local values = require "kokkos.jit.values"
 local of = values.of
 

@@ -1,5 +1,6 @@
 -- Lua's arithmetic in C, for every target. A target first defines i64, u64, KK_FUNCTION,
 -- KK_GLOBAL, KK_MATH, kk_float and kk_bits.
+local _ENV = require "kokkos.standard"
 return [[
 #define KK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define KK_FAIL(site, first, second) \

@@ -1,4 +1,5 @@
 -- What a kernel's function returns. Each result's type is settled once every return has been seen.
+local _ENV = require "kokkos.standard"
 local operators = require "kokkos.jit.operators"
 local values = require "kokkos.jit.values"
 

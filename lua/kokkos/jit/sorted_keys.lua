@@ -1,4 +1,6 @@
 -- For output that must not depend on the order of `pairs`.
+local _ENV = require "kokkos.standard"
+
 ---@param map table<string, any>
 ---@return string[]
 return function(map)

@@ -1,4 +1,5 @@
 -- C for the system's compiler. The engine calls kk_kernel for each chunk of the flattened range.
+local _ENV = require "kokkos.standard"
 
 local PRELUDE = [[
 typedef long long i64;

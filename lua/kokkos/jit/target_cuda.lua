@@ -1,4 +1,5 @@
 -- CUDA C++ for NVRTC.
+local _ENV = require "kokkos.standard"
 local loops = require "kokkos.jit.device_loops"
 
 local PRELUDE = [[

@@ -1,4 +1,5 @@
 -- OpenCL C 1.2. src/opencl/code.c defines KK_GROUP, and passes each pointer as a buffer and an offset.
+local _ENV = require "kokkos.standard"
 local loops = require "kokkos.jit.device_loops"
 
 local PRELUDE = [[

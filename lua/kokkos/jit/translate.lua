@@ -1,8 +1,10 @@
 -- Translates a function into the C statements of one iteration, by running it on types.
+local _ENV = require "kokkos.standard"
 local Builder = require "kokkos.jit.builder"
 local Captures = require "kokkos.jit.captures"
 local builtins = require "kokkos.jit.builtins"
 local calls = require "kokkos.jit.calls"
+local core = require "kokkos.core"
 local instructions = require "kokkos.jit.instructions"
 local intrinsics = require "kokkos.intrinsics"
 local results = require "kokkos.jit.results"
@@ -32,9 +34,9 @@ local MOST_STEPS = 50000
 local builtin_names = {}
 for name in pairs(builtins) do
   local library, field = name:match "^(%a+)%." or "_G", name:match "[^.]+$"
-  local subject = (({ math = math, kk = intrinsics, _G = _G })[library] or {})[field]
+  local subject = (({ math = math, kk = intrinsics, _G = _ENV })[library] or {})[field]
   -- A script may have put a Lua function of its own in math, which is then an ordinary helper.
-  if subject and (library == "kk" or debug.getinfo(subject, "S").what == "C") then
+  if subject and (library == "kk" or not core.source_of(subject)) then
     builtin_names[subject] = name
   end
 end

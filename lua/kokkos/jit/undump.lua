@@ -1,4 +1,6 @@
 -- Reads a function's prototype from string.dump. Bytecode is there even when source text is not.
+local _ENV = require "kokkos.standard"
+local core = require "kokkos.core"
 
 local HEADER_BYTES = 32
 local LINE_IS_ABSOLUTE = -0x80
@@ -20,7 +22,7 @@ local LINE_IS_ABSOLUTE = -0x80
 ---@return kokkos.jit.Prototype
 return function(subject)
   local dump, at = string.dump(subject), HEADER_BYTES + 1
-  local where = debug.getinfo(subject, "S").short_src
+  local where = core.source_of(subject)
 
   local function read(format)
     local value

@@ -2,6 +2,7 @@
 --
 -- Numbers and booleans live in C variables; everything else is known at compile time. Values are
 -- never changed once made.
+local _ENV = require "kokkos.standard"
 
 ---@class kokkos.jit.Value
 ---@field kind "int"|"float"|"bool"|"nil"|"mixed"|"string"|"view"|"shape"|"table"|"array"|"function"|"builtin"|"other"

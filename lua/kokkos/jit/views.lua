@@ -1,4 +1,5 @@
 -- Views in kernels: rows, elements and their checks.
+local _ENV = require "kokkos.standard"
 local operators = require "kokkos.jit.operators"
 local values = require "kokkos.jit.values"
 local of = values.of

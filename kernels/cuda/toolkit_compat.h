@@ -1,13 +1,14 @@
-// Force-included when Kokkos is compiled, and when we compile against it: releases before 4.7.01
-// call three runtime functions by signatures that CUDA 13 replaced.
-#ifndef KK_CUDA13_COMPAT_H
-#define KK_CUDA13_COMPAT_H
+// Force-included when Kokkos is compiled, and when we compile against it, to suit older releases of
+// Kokkos to newer toolkits.
+#ifndef KK_TOOLKIT_COMPAT_H
+#define KK_TOOLKIT_COMPAT_H
 
+// Skips Kokkos's half-precision header, which in Kokkos 3 compiles with neither CUDA 12 nor 13.
+#define KOKKOS_CUDA_HALF_HPP_
+
+// Kokkos before 4.7.01 calls three runtime functions by signatures that CUDA 13 replaced.
 #if defined(__CUDACC__) && __CUDACC_VER_MAJOR__ >= 13
 #include <cuda_runtime.h>
-
-// Skips Kokkos 3's half-precision header, which no longer compiles.
-#define KOKKOS_CUDA_HALF_HPP_
 
 inline cudaMemLocation kk_location_of(int device) {
   cudaMemLocation location{};
