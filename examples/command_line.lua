@@ -9,7 +9,8 @@ local program = arg[0]:match "[^/]*$"
 function command_line.fail(message)
   -- A script's line numbers and options mean nothing to the person who gave it a wrong file.
   message = tostring(message):gsub("^[^\n]-%.lua:%d+: ", ""):gsub(", or give the column .-types=", "")
-  for _, option in ipairs { "separator", "decimal", "encoding", "missing", "skip", "comment", "units" } do
+  message = message:gsub("header = false or names=", "names="):gsub("header = false", "names=")
+  for option in ("separator decimal encoding missing skip comment units header names"):gmatch "%a+" do
     message = message:gsub(option .. " ?=", "--" .. option)
   end
   io.stderr:write(program, ": ", message, "\n")
@@ -57,7 +58,19 @@ command_line.CSV_FLAGS = [[
   --skip N         lines above its header, if those are not found by themselves
   --comment MARK   what begins its comments, if that is not # or a mark at its top
   --units BOOL     true or false: whether a row of units follows its header, if that is misjudged
+  --names LIST     its columns' names, such as "x y depth", if it has no header
+  --header BOOL    true, if it has a header with numbers in it, or one that --names replaces
 ]]
+
+---@param text string
+---@return string[]
+local function words_of(text)
+  local words = {}
+  for word in text:gmatch "%S+" do
+    table.insert(words, word)
+  end
+  return words
+end
 
 ---@param path string
 ---@param flags table<string, string>
@@ -67,12 +80,12 @@ local function read(path, flags, options)
   for _, name in ipairs { "separator", "decimal", "encoding", "comment" } do
     options[name] = flags[name]
   end
-  options.units = ({ ["true"] = true, ["false"] = false })[flags.units]
-  assert(not flags.units or options.units ~= nil, "--units must be true or false")
-  options.skip, options.missing = command_line.number(flags, "skip"), {}
-  for word in (flags.missing or ""):gmatch "%S+" do
-    table.insert(options.missing, word)
+  for _, name in ipairs { "units", "header" } do
+    options[name] = ({ ["true"] = true, ["false"] = false })[flags[name]]
+    assert(not flags[name] or options[name] ~= nil, ("--%s must be true or false"):format(name))
   end
+  options.names = flags.names and words_of(flags.names)
+  options.skip, options.missing = command_line.number(flags, "skip"), words_of(flags.missing or "")
   local columns, names = kk.read_csv(path, options)
   return columns or error(names, 0), names
 end

@@ -33,7 +33,7 @@ describe("kk.read_csv", function()
     ["a title and then comments"] = { "Survey / " .. ("# a, b, c / "):rep(120) .. "x,y / 1,2 / 4,5" },
     ["a rule below the header"] = { "x y / --- --- / 1 2 / 4 5" },
     ["USGS's row of formats"] = { "# / # Data provided / x\ty / 5s\t12n / 1\t2 / 4\t5" },
-    ["Fortran's exponents"] = { "x,y / 0.1D+01,20.0d-1 / 4.D0,5D+00" },
+    ["Fortran's exponents"] = { "x,y / 0.1D+01,20.0d-1 / 4.D0,500D-02" },
     ["the names of groups above the header"] = { "Place, / x,y / 1,2 / 4,5" },
   } do
     it("reads a file with " .. habit, function()
@@ -114,6 +114,47 @@ describe("kk.read_csv", function()
       "site,cu,zn / A,ND,nm / B,1,2",
       { site = { "A", "B" }, cu = { "ND", "1" }, zn = { "nm", "2" } },
     },
+    ["a flag in brackets"] = {
+      "county,n / Adams,(D) / Bay,3",
+      { county = { "Adams", "Bay" }, n = { "(D)", "3" } },
+    },
+    ["a size"] = { "size / L / 42 / 7", { size = { "L", "42", "7" } } },
+    ["settings"] = { "key,v / units,m / nx,9", { key = { "units", "nx" }, v = { "m", "9" } } },
+    ["samples that were not taken"] = {
+      "id,a,b / 1,ns,ns / 2,3,4",
+      { id = { 1, 2 }, a = { "ns", "3" }, b = { "ns", "4" } },
+    },
+    ["names that could be units, in a comment"] = {
+      "# Rain gauge data / # year month day / 1 2 3",
+      { year = { 1 }, month = { 2 }, day = { 3 } },
+    },
+    ["such names under a comment"] = { "# logger,v2 / t,V / 1,2", { t = { 1 }, V = { 2 } } },
+    ["names above a commented row"] = { "# x,y / #1,2 / 3,4", { x = { 3 }, y = { 4 } } },
+    ["years for names, under prose"] = {
+      "# 2024 / # GDP, by year / land,2019 / A,1",
+      { land = { "A" }, ["2019"] = { 1 } },
+      { header = true },
+    },
+    ["ranks"] = { "rank,n / #1,5 / #2,6 / 3,7", { rank = { "#1", "#2", "3" }, n = { 5, 6, 7 } } },
+    ["a column that was too narrow"] = {
+      "x,y / 1,2 / ####,3 / #NV,4",
+      { x = { "1", "####", "#NV" }, y = { 2, 3, 4 } },
+    },
+    ["prose among ids"] = { "id,n / a,1 / # bad, redo / b,2", { id = { "a", "b" }, n = { 1, 2 } } },
+    ["a time commented out"] = { "at,n / 12:00,1 / #12:10,9", { at = { "12:00" }, n = { 1 } } },
+    ["one column of dates"] = {
+      "day / 1 Jan 2020 / 2 Jan 2020 / 3 Jan 2020",
+      { day = { "1 Jan 2020", "2 Jan 2020", "3 Jan 2020" } },
+    },
+    ["labels, as text"] = {
+      "Sample ID / BH 1 / TP 2",
+      { ["Sample ID"] = { "BH 1", "TP 2" } },
+      { types = "string" },
+    },
+    ["a gap in the header"] = {
+      "site,,note / A,BDL,dry / B,1,wet",
+      { site = { "A", "B" }, [2] = { "BDL", "1" }, note = { "dry", "wet" } },
+    },
     ["units read as text"] = {
       "d,t / m,s / 1,2",
       { d = { "m", "1" }, t = { "s", "2" } },
@@ -156,14 +197,12 @@ describe("kk.read_csv", function()
     end)
   end
 
-  it("gives the units of the chosen columns, and writes them back", function()
+  it("gives the units of the chosen columns", function()
     local text = "time,lat,salt,temp\nUTC,degrees_north,1,degree_C\n2020-01-01,48,35,10.5\n"
     local path = shell.temporary_file(text)
     local _, names = kk.read_csv(path, { columns = { "temp", "time" } })
     assert.same({ "degree_C", "UTC" }, names.units)
     assert.equal("1", select(2, kk.read_csv(path, { columns = {} })).units.salt)
-    kk.write_csv(path, kk.read_csv(path))
-    assert.equal(text, support.read_file(path))
     assert.is_nil(select(2, read "x\n1\n").units)
   end)
 
@@ -190,6 +229,9 @@ describe("kk.read_csv", function()
     ["has 'ell', which is not a number: pass units = true"] = { "d / ell" .. (" / 1"):rep(10) },
     ["has '#DIV/0!', which is not a number"] = { "x,y" .. (" / 1,2"):rep(10) .. " / #DIV/0!,3" },
     ["line 2 does not have a unit for each of the 2 columns"] = { "x y / m / 1 2", { units = true } },
+    ['pass separator = "," for one, or " " for two'] = { "Sample ID / BH 1 / TP 2" },
+    ["line 1 has 2 fields"] = { "id,cu / S1,ND,redo / S2,1,ok / S3,2,ok / S4,3,ok" },
+    ["has '(D)', which is not a number"] = { "county,n / Adams,(D)" .. (" / Bay,3"):rep(20) },
     ["comment must be what begins a comment"] = { "x", { comment = "" } },
   } do
     it("says: " .. complaint, function()

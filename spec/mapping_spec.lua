@@ -297,6 +297,11 @@ support.on_each_space("the mapping examples", function(space)
     )
   end)
 
+  it("interpolate a table with no header", function()
+    local path, out = shell.temporary_file "0 0 1\n9 0 2\n0 9 3\n", shell.temporary_name()
+    contains(run("interpolate", path, "--names=x y z", "--value=z", "--out", out).out, "3 samples of z")
+  end)
+
   it("interpolate across the date line, and tell of repeated samples", function()
     local path = shell.temporary_file "X,Y,v\n178,-17,1\n-178,-18,2\n179,-19,3\n179,-19,4\n"
     local out =

@@ -97,6 +97,10 @@ static void read_options(const kk_frame *frame, reader *self) {
   if (kk_option(frame, OPTIONS, "units"))
     self->body.units_row =
         kk_flag_option(frame, OPTIONS, "units", true) ? KK_UNITS_PRESENT : KK_UNITS_ABSENT;
+  self->hints.has_no_units = self->body.units_row == KK_UNITS_ABSENT;
+  const int types = kk_option(frame, OPTIONS, "types");
+  self->hints.is_all_text = types && lua_type(frame->L, types) == LUA_TSTRING &&
+                            strcmp(lua_tostring(frame->L, types), "string") == 0;
   read_comment_option(frame, &self->hints);
   read_missing(frame, &self->rules);
 }

@@ -169,21 +169,6 @@ static void write_header(const kk_frame *frame, kk_csv_writer *out, int width) {
   kk_csv_end_row(out);
 }
 
-// Those that kk.read_csv found, by name, since a script may have added columns to the list.
-static void write_units(const kk_frame *frame, kk_csv_writer *out, int width) {
-  lua_State *L = frame->L;
-  if (lua_getfield(L, NAMES, "units") == LUA_TTABLE) {
-    for (int i = 1; i <= width; i++, lua_pop(L, 1)) {
-      size_t size = 0;
-      lua_rawgeti(L, NAMES, i);
-      const char *unit = lua_gettable(L, -2) == LUA_TSTRING ? lua_tolstring(L, -1, &size) : "";
-      kk_csv_write_text(out, unit, size);
-    }
-    kk_csv_end_row(out);
-  }
-  lua_pop(L, 1);
-}
-
 static int write_csv(lua_State *L) {
   kk_frame frame;
   kk_begin(&frame, L, "kk.write_csv", OPTIONS);
@@ -214,10 +199,8 @@ static int write_csv(lua_State *L) {
   out.output = *output = kk_output_open(path, &frame.status);
   kk_check(&frame, out.output != NULL);
   out.has_one_column = width == 1;
-  if (has_header) {
+  if (has_header)
     write_header(&frame, &out, width);
-    write_units(&frame, &out, width);
-  }
   kk_progress_begin();
   for (int64_t row = 0; row < rows; row++) {
     if (row % ROWS_BETWEEN_INTERRUPTS == 0) {

@@ -63,7 +63,8 @@ static bool refuse(double bytes, double available, kk_status *status) {
 // Small requests add up, so the machine is asked again once they have come to half of its answer.
 bool kk_host_has_room(double bytes, kk_status *status) {
   if (bytes < MAPPED_FROM ||
-      (bytes < MOST_UNCHECKED && (unchecked_bytes_left -= (long long)bytes) > 0))
+      (bytes < MOST_UNCHECKED &&
+       atomic_fetch_sub(&unchecked_bytes_left, (long long)bytes) > (long long)bytes))
     return true;
   const double available = (double)kk_memory_available();
   unchecked_bytes_left = (long long)fmin(MOST_UNCHECKED, (available - bytes) / 2);

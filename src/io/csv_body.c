@@ -9,6 +9,7 @@
 
 // The units and a rule.
 enum { MOST_ROWS_OF_HEADING = 2 };
+enum { LONGEST_FLAG = 6 };
 
 typedef struct {
   int numbers, others; // the others are words and codes
@@ -20,10 +21,10 @@ typedef struct {
   const kk_csv_column *columns;
   kk_csv_field *fields;
   column_sample *seen;
-  int dates; // in the first column
+  int dates, marked_numbers; // in the first column; the second are as #3
 } survey;
 
-// Three numbers joined as in 2020-01-31, 31.1.2020 or 12:30:00.
+// Numbers joined as in 2020-01-31, 31.1.2020, 2020-01 or 12:30.
 static bool starts_with_date(const kk_csv_field *field) {
   int joins = 0, digits = 0;
   for (size_t i = 0; i < field->size && (joins < 2 || digits == 0); i++) {
@@ -34,6 +35,8 @@ static bool starts_with_date(const kk_csv_field *field) {
     joins += !is_digit;
     digits = is_digit ? digits + 1 : 0;
   }
+  if (joins == 1 && digits == 2)
+    return field->text[field->size - 3] == ':' || (field->size == 7 && field->text[4] == '-');
   return joins == 2 && digits > 0;
 }
 
@@ -43,11 +46,20 @@ static bool read_row(const survey *in, const char **next, kk_csv_field *fields) 
   return *next < in->text.end && kk_csv_read_row(&in->text, next, fields, &count) == KK_CSV_READ;
 }
 
+static const char *count_comments(survey *in, const char *line) {
+  const char *row = kk_csv_skip_to_row(&in->text, line, in->text.end);
+  for (; line < row; line = kk_csv_next_line(line)) {
+    const char *after_mark = kk_csv_after_mark(&in->text, line);
+    in->marked_numbers += after_mark && *after_mark >= '0' && *after_mark <= '9';
+  }
+  return row;
+}
+
 // Counts what each column holds, from the first unmarked row with a number or a date on.
 static void sample_columns(survey *in, const char *next) {
   bool has_begun = false;
   for (int row = 0; row < KK_SAMPLE_ROWS; row++) {
-    next = kk_csv_skip_to_row(&in->text, next, in->text.end);
+    next = count_comments(in, next);
     const char *start = next;
     if (!read_row(in, &next, in->fields)) {
       if (start == in->text.end)
@@ -73,6 +85,11 @@ static bool holds_numbers(const survey *in, int column) {
   return !in->columns[column].is_declared_text && seen.numbers > 0 && seen.numbers >= seen.others;
 }
 
+static bool holds_only_numbers(const survey *in, int column, int slips) {
+  return holds_numbers(in, column) &&
+         in->seen[column].numbers >= KK_NUMBERS_TO_ONE_SLIP * (in->seen[column].others - slips);
+}
+
 static bool has_a_column_of_numbers(const survey *in) {
   bool found = false;
   for (int i = 0; i < in->text.width; i++)
@@ -80,28 +97,47 @@ static bool has_a_column_of_numbers(const survey *in) {
   return found;
 }
 
-// As "not sampled" and "not measured", these also stand among data.
-static bool is_doubtful_unit(const kk_csv_field *field) {
-  return field->size == 2 &&
-         (memcmp(field->text, "ns", 2) == 0 || memcmp(field->text, "nm", 2) == 0);
+static bool is_same_text(const kk_csv_field *a, const kk_csv_field *b) {
+  return a->size == b->size && memcmp(a->text, b->text, a->size) == 0;
 }
 
-// A unit stands over numbers, and no value does. 1 and 1e-3 are units too, where they are few.
-static bool are_units(const survey *in, const kk_csv_field *fields) {
-  int units = 0, doubtful = 0, ones = 0, other_words = 0;
+// What a row has where the columns hold numbers.
+typedef struct {
+  int units;             // without those that could be flags
+  int ones, other_words; // 1 and 1e-3 can be units too; the words are in any column
+  bool varies, has_long_column;
+} unit_count;
+
+static bool count_units(const survey *in, const kk_csv_field *fields, unit_count *count) {
+  const kk_csv_field *first = NULL;
   for (int i = 0; i < in->text.width; i++) {
     double value = 0;
     const kk_cell cell = kk_csv_read_cell(in->rules, &fields[i], &value);
     if (cell < KK_CELL_MISSING && !(fields[i].text[0] == '1' && value <= 1))
       return false;
-    const bool is_unit =
-        cell == KK_CELL_TEXT && holds_numbers(in, i) && kk_is_unit(fields[i].text, fields[i].size);
-    ones += cell < KK_CELL_MISSING;
-    units += is_unit;
-    doubtful += is_unit && is_doubtful_unit(&fields[i]);
-    other_words += cell == KK_CELL_TEXT && !is_unit;
+    const kk_unit_kind kind =
+        cell == KK_CELL_TEXT ? kk_unit_kind_of(fields[i].text, fields[i].size) : KK_NO_UNIT;
+    count->ones += cell < KK_CELL_MISSING;
+    count->other_words += cell == KK_CELL_TEXT && kind == KK_NO_UNIT;
+    // The row may itself have been sampled.
+    if (kind == KK_NO_UNIT || !holds_only_numbers(in, i, 1))
+      continue;
+    first = first ? first : &fields[i];
+    count->varies |= !is_same_text(first, &fields[i]);
+    count->has_long_column |= in->seen[i].numbers >= KK_NUMBERS_TO_ONE_SLIP;
+    count->units += kind != KK_UNIT_OR_FLAG || fields[i].size > LONGEST_FLAG;
   }
-  return units - (other_words ? doubtful : 0) > ones;
+  return true;
+}
+
+// A unit stands over numbers, and no value does. Beside a word that may be an id, more is needed.
+static bool are_units(const survey *in, const kk_csv_field *fields) {
+  unit_count count = {0};
+  if (!count_units(in, fields, &count) || starts_with_date(fields))
+    return false;
+  if (count.other_words == 0 && count.ones == 0)
+    return count.units > 0 || count.varies;
+  return count.units > count.ones && (count.units > 1 || count.has_long_column);
 }
 
 static bool consists_of(const kk_csv_field *field, size_t size, const char *characters) {
@@ -171,7 +207,7 @@ static bool pass_heading(const survey *in, const kk_csv_source *source, const ch
 // A commented-out row would spoil a column of numbers or dates, so there a mark is never an id's.
 static void settle_comments(survey *in, kk_csv_body *body) {
   const column_sample first = in->seen[0];
-  const bool has_numbers = holds_numbers(in, 0) && first.numbers >= 9 * first.others;
+  const bool has_numbers = holds_only_numbers(in, 0, 0) && first.numbers >= in->marked_numbers;
   const bool has_dates = in->dates > 0 && in->dates == first.others;
   const bool is_guess = !in->text.comments.prefix;
   body->guessed_no_ids = is_guess && has_numbers;
@@ -189,6 +225,7 @@ bool kk_csv_find_body(const kk_call *call, kk_csv_source *source, const kk_csv_r
                columns,
                calloc(width, sizeof *in.fields),
                calloc(width, sizeof *in.seen),
+               0,
                0};
   bool found = (in.fields && in.seen) || kk_fail(call->status, KK_NO_MEMORY, "out of memory");
   if (!has_header && body->units_row == KK_UNITS_IF_FOUND)

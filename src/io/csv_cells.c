@@ -143,7 +143,8 @@ static void respell_fortran_exponent(char *digits, const char *end) {
   char *letter = (char *)skip_digits(digits, end);
   const bool has_point = letter < end && *letter == '.';
   letter = has_point ? (char *)skip_digits(letter + 1, end) : letter;
-  if (end - letter > 1 && (*letter | 0x20) == 'd' && (has_point || letter[1] == '+'))
+  if (end - letter > 1 && (*letter | 0x20) == 'd' &&
+      (has_point || letter[1] == '+' || (end - letter == 4 && letter[1] == '-')))
     *letter = 'e';
 }
 

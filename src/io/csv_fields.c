@@ -132,16 +132,34 @@ bool kk_csv_mark_stands_apart(const char *after_mark) {
   return *after_mark && strchr(" \t\r\n#%!-=*", *after_mark);
 }
 
-// Among ids, a marked line is a comment only if it could not be a row.
-static bool is_comment(const kk_csv_text *in, const char *line) {
-  const char *after_mark = kk_csv_after_mark(in, line);
-  if (!after_mark || !in->comments.marks_may_be_ids)
-    return after_mark != NULL;
+static bool is_ragged(const kk_csv_text *in, const char *line) {
   kk_csv_text alone = *in;
   alone.end = kk_csv_next_line(line);
   int count = 0;
-  return kk_csv_mark_stands_apart(after_mark) &&
-         kk_csv_read_row(&alone, &line, NULL, &count) == KK_CSV_RAGGED;
+  return kk_csv_read_row(&alone, &line, NULL, &count) == KK_CSV_RAGGED;
+}
+
+static bool has_digit(const char *line) { return line[strcspn(line, "0123456789\n")] != '\n'; }
+
+// As "#NV,3" or "########,3": an error in another language, or a column that was too narrow.
+static bool may_be_error_cell(const kk_csv_text *in, const char *line, const char *after_mark) {
+  const char *end = after_mark + strcspn(after_mark, (char[]){in->separator, ' ', '\n', '\0'});
+  return (*after_mark == '#' || (*after_mark >= 'A' && *after_mark <= 'Z')) &&
+         *end == in->separator && *end != ' ' && has_digit(end) && !is_ragged(in, line);
+}
+
+// Among ids, a marked line is a comment only if it could not be a row, or reads as prose.
+static bool is_comment(const kk_csv_text *in, const char *line) {
+  const char *after_mark = kk_csv_after_mark(in, line);
+  if (!after_mark || in->comments.prefix)
+    return after_mark != NULL;
+  if (!in->comments.marks_may_be_ids)
+    return !may_be_error_cell(in, line, after_mark);
+  const char *separator = after_mark + strcspn(after_mark, (char[]){in->separator, '\n', '\0'});
+  const bool is_prose = in->separator == ' '
+                            ? *after_mark == ' '
+                            : *separator != '\n' && separator[1] == ' ' && !has_digit(line);
+  return kk_csv_mark_stands_apart(after_mark) && (is_prose || is_ragged(in, line));
 }
 
 const char *kk_csv_skip_to_row(const kk_csv_text *in, const char *next, const char *limit) {

@@ -57,6 +57,12 @@ static bool skip_lines(const search *in, int64_t *offset) {
   return true;
 }
 
+// Unlike a line of dashes, or a row of numbers that is commented out.
+static bool has_words(const char *line) {
+  line += strspn(line, " \t\r,;#%!-=*_");
+  return line[*line >= '0' && *line <= '9' ? strspn(line, " \t\r,;0123456789.+-eE") : 0] != '\n';
+}
+
 static void note_comment(const char *after_mark, int64_t offset, comment_block *block) {
   if (block->count++ == 0)
     block->first = offset;
@@ -64,7 +70,7 @@ static void note_comment(const char *after_mark, int64_t offset, comment_block *
     block->ids = NOWHERE;
   else if (block->ids == NOWHERE)
     block->ids = offset;
-  if (after_mark[strspn(after_mark, " \t\r,;#%!-=*_")] != '\n') {
+  if (has_words(after_mark)) {
     block->before_last = block->last;
     block->last = offset;
   }
@@ -135,8 +141,8 @@ static bool choose_header_comment(const search *in, char separator, row_sample *
   if (!sample_comment(in, in->block.last, separator, header) ||
       !sample_comment(in, in->block.before_last, separator, &above))
     return false;
-  if (2 * header->units > header->words && header->fields == above.fields &&
-      names_columns(&above, in->body.rows))
+  if (!in->hints.has_no_units && 2 * header->sure_units > header->words &&
+      header->fields == above.fields && names_columns(&above, in->body.rows))
     *header = above;
   return true;
 }
@@ -152,8 +158,9 @@ static bool body_lacks_header(const search *in, const row_sample *comment) {
   if (in->body.first > 0 || in->body.has_row_names)
     return false;
   if (kk_csv_tops_numbers(&in->body, 0))
-    return first->units == first->words && !is_prose(in, comment) && in->body.separator != ' ';
-  return first->numbers > 0 || first->words == 0;
+    return !in->hints.has_no_units && first->units == first->words && first->sure_units > 0 &&
+           !is_prose(in, comment) && in->body.separator != ' ';
+  return first->words == 0 || (first->numbers > 0 && !is_prose(in, comment));
 }
 
 // NumPy and gnuplot keep the names in a comment, which NumPy need not split as it does the rows.
@@ -198,7 +205,8 @@ static bool takes_in_marked_lines(const search *in, const kk_csv_sample *plain) 
     return !kk_csv_tops_numbers(plain, 0) && may_be_marked_rows(in, plain, 0);
   const bool has_own_header = kk_csv_tops_numbers(&in->body, 0) || in->body.has_row_names ||
                               (is_prose(in, top) && body->numbers == 0 && body->words > 0);
-  return !has_own_header && may_be_marked_rows(in, plain, 1);
+  return !has_own_header && (top->numbers == 0 || top->offset == in->block.first) &&
+         may_be_marked_rows(in, plain, 1);
 }
 
 // Samples from a marked line on, as if no line were a comment.

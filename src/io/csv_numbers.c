@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_CHUNKS = 128, MOST_TALLIES = 1 << 18, NUMBERS_TO_ONE_SLIP = 9 };
+enum { MOST_CHUNKS = 128, MOST_TALLIES = 1 << 18 };
 #ifndef KK_CSV_CHUNK_BYTES
 #define KK_CSV_CHUNK_BYTES (64 << 10)
 #endif
@@ -246,7 +246,7 @@ static bool settle_type(const table *in, const tally *cells, kk_csv_column *colu
   const int64_t texts = cells->count[KK_CELL_TEXT];
   const int64_t numbers = in->rows - texts - cells->count[KK_CELL_MISSING];
   if (column->type == KK_COLUMN_UNKNOWN &&
-      (cells->count[KK_CELL_CODE] || numbers < NUMBERS_TO_ONE_SLIP * texts))
+      (cells->count[KK_CELL_CODE] || numbers < KK_NUMBERS_TO_ONE_SLIP * texts))
     column->type = KK_COLUMN_TEXT;
   if (column->type == KK_COLUMN_TEXT)
     return true;

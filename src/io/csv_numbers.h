@@ -6,6 +6,9 @@
 #include "io/csv_cells.h"
 #include "io/csv_source.h"
 
+// With fewer numbers to each word, a column is text.
+enum { KK_NUMBERS_TO_ONE_SLIP = 9 };
+
 typedef enum {
   KK_COLUMN_UNWANTED,
   KK_COLUMN_UNKNOWN,

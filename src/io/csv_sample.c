@@ -7,6 +7,14 @@
 
 enum { MOST_MARKED_LINES = 10000 };
 
+static bool names_a_month(const kk_csv_field *field) {
+  static const char months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
+  bool found = false;
+  for (const char *month = months; field->size >= 3 && *month; month += 3)
+    found |= memcmp(field->text, month, 3) == 0;
+  return found;
+}
+
 static void count_field(const kk_csv_rules *rules, const kk_csv_field *field,
                         kk_csv_row_sample *row) {
   double value = 0;
@@ -16,9 +24,13 @@ static void count_field(const kk_csv_rules *rules, const kk_csv_field *field,
   row->numbers += is_number;
   row->codes += cell == KK_CELL_CODE;
   row->words += is_word;
-  row->units += is_word && kk_is_unit(field->text, field->size);
+  const kk_unit_kind unit = is_word ? kk_unit_kind_of(field->text, field->size) : KK_NO_UNIT;
+  row->units += unit != KK_NO_UNIT;
+  row->sure_units += unit == KK_UNIT;
+  row->has_month |= is_word && names_a_month(field);
   row->quoted += field->is_quoted;
   row->quoted_numbers += field->is_quoted && is_number;
+  row->has_fraction |= is_number && cell != KK_CELL_WHOLE && cell != KK_CELL_CODE;
   row->number_places |= is_number ? place : 0;
   row->word_places |= is_word ? place : 0;
   row->code_places |= cell == KK_CELL_CODE ? place : 0;

@@ -13,11 +13,11 @@ typedef struct {
   int fields, filled;
   int last_filled, last_quoted;     // places, from 1
   int numbers, codes, words, units; // codes are among the numbers, and units among the words
-  int quoted, quoted_numbers;
+  int sure_units, quoted, quoted_numbers;
   uint64_t number_places, word_places, code_places,
       empty_places;    // a bit for each of the first 64 fields
   uint64_t first_hash; // of the first field
-  bool follows_gap, starts_quoted, has_stray_quote;
+  bool follows_gap, starts_quoted, has_stray_quote, has_month, has_fraction;
   bool has_spaced_field; // one that follows a separator and a space, as in prose
 } kk_csv_row_sample;
 

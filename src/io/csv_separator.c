@@ -91,7 +91,8 @@ static void pass_group_names(kk_csv_sample *in) {
       groups->fields != header->fields)
     return;
   const uint64_t gaps = groups->empty_places & ~(uint64_t)1 & header->word_places;
-  in->first += (gaps & kk_csv_numbers_below(in, in->first + 1)) != 0;
+  const uint64_t numbers = kk_csv_numbers_below(in, in->first + 1);
+  in->first += (gaps & numbers) && (groups->word_places & numbers);
 }
 
 static void take_sample(const choice *from, char separator, kk_csv_sample *sample) {
@@ -144,10 +145,12 @@ static bool is_ragged(const kk_csv_sample *in, int width) {
   return found;
 }
 
+// Where prose is to be told from a table, those of a date such as 12 Jan 2020 count as one.
 static int count_rows_with_numbers(const kk_csv_sample *in, int first, int end, int fewest) {
   int count = 0;
-  for (int i = first; i < end; i++)
-    count += in->rows[i].fields > 1 && in->rows[i].numbers - in->rows[i].codes >= fewest;
+  for (const row_sample *row = in->rows + first; row < in->rows + end; row++)
+    count +=
+        row->fields > 1 && row->numbers - row->codes - (fewest > 1 && row->has_month) >= fewest;
   return count;
 }
 
@@ -198,7 +201,9 @@ static bool is_broken_table(const kk_csv_sample *in, int first, stretch table) {
 
 // Whether rows of numbers would be lost if the lines above `table` were passed over.
 static bool has_data_above(const kk_csv_sample *in, stretch table) {
-  bool found = false;
+  // The first line may be a header that lacks a name.
+  bool found = table.first == 1 && is_all_words(in->rows) && in->rows->fields > 1 &&
+               in->rows->fields + 1 == in->rows[1].fields;
   for (const row_sample *row = in->rows; row < in->rows + table.first; row++)
     found |= (row->fields == in->rows[table.first].fields && (row->numbers || row == in->rows)) ||
              (row > in->rows && row->fields == row[-1].fields && row->numbers > row->words &&
@@ -215,11 +220,25 @@ static bool refuse_preamble(const choice *from, const kk_csv_sample *in, stretch
   return kk_fail(status, KK_INVALID,
                  "line %" PRId64 " has %d field%s, and the table from line %" PRId64
                  " on has %d, split at %s: pass skip = %" PRId64
-                 "%s (separator= and decimal= change the split)",
+                 "%s (separator= and decimal= change the split%s)",
                  kk_csv_line_at(from->source, top->offset), top->fields,
                  top->fields == 1 ? "" : "s", line, first->fields,
                  kk_csv_separator_phrase(in->separator).text, line - 1,
-                 lacks_header ? ", with header = false or names=" : "");
+                 lacks_header ? ", with header = false or names=" : "",
+                 top->fields == 1 && in->separator == ' ' ? ", and \",\" keeps lines whole" : "");
+}
+
+// "Sample ID / BH 1 / TP 2" is one column, and "site count / A 1 / B 2" is two.
+static bool check_split_labels(const choice *from, const kk_csv_sample *in, kk_status *status) {
+  bool may_be_labels = in->separator == ' ' && !from->hints->separator;
+  for (int i = 1; i < in->count; i++)
+    may_be_labels &= in->rows[i].fields == 2 && in->rows[i].words && !in->rows[i].has_fraction &&
+                     !in->rows[i].quoted;
+  return !may_be_labels ||
+         kk_fail(
+             status, KK_INVALID,
+             "its lines may be one column of labels, or two columns: pass separator = \",\" for "
+             "one, or \" \" for two");
 }
 
 // Replaces `best` if another separator, or a later start, shows a table of numbers.
@@ -249,9 +268,10 @@ static bool look_for_table(const choice *from, bool is_one_column, kk_csv_sample
     found.first = table.first;
     pass_group_names(&found);
   }
-  if (has_preamble || (table.with_numbers && evenness(best) <= 0))
-    *best = found;
-  return true;
+  if (!has_preamble && (!table.with_numbers || evenness(best) > 0))
+    return true;
+  *best = found;
+  return !is_one_column || check_split_labels(from, best, status);
 }
 
 bool kk_csv_choose_separator(const kk_call *call, kk_csv_source *source, const kk_csv_rules *rules,
@@ -271,6 +291,6 @@ bool kk_csv_choose_separator(const kk_call *call, kk_csv_source *source, const k
   const int width = kk_csv_width_of(best, hints);
   if (is_ragged(best, width))
     return look_for_table(&from, false, best, call->status);
-  return hints->width || !is_one_column_of_text(best, width) ||
+  return hints->width || hints->is_all_text || !is_one_column_of_text(best, width) ||
          look_for_table(&from, true, best, call->status);
 }

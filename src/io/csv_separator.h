@@ -12,7 +12,7 @@ typedef struct {
   int64_t skip;     // lines; negative to find the titles
   kk_header header; // an expected one must not look like data
   int width;        // 0 to take the first row's
-  bool has_no_comments;
+  bool has_no_comments, has_no_units, is_all_text;
   const char *comment; // NULL to find the marks
 } kk_csv_hints;
 
