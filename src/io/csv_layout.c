@@ -80,7 +80,7 @@ static void note_comment(const char *after_mark, int64_t offset, comment_block *
 static bool scan_comments(search *in, int64_t offset) {
   kk_csv_comments *comments = &in->source->text.comments;
   kk_csv_text any = {.separator = in->hints.separator,
-                     .comments = {in->hints.comment, USUAL_MARKS}};
+                     .comments = {.prefix = in->hints.comment, .marks = USUAL_MARKS}};
   in->block = (comment_block){0, NOWHERE, NOWHERE, NOWHERE, NOWHERE, offset};
   *comments = (kk_csv_comments){.prefix = in->hints.comment};
   if (in->hints.has_no_comments)

@@ -14,7 +14,7 @@ bool kk_toolkit_require(kk_library *library, const char *name, const kk_symbol *
                         kk_status *status) {
   static const char *const versions[] = {KK_CUDA_MAJOR, "13", "12"};
   static const char *const folders[] = {NULL, "lib64", "lib", KK_TOOLKIT_TARGET "/lib"};
-  kk_status first = {KK_OK}, later;
+  kk_status first = {0}, later;
   for (size_t v = 0; v < sizeof versions / sizeof *versions; v++)
     for (size_t f = 0; f < sizeof folders / sizeof *folders; f++) {
       char path[PATH_MAX];
