@@ -71,6 +71,25 @@ support.everywhere("the kernel cache", function(space, there)
     assert.equal(20, kk.parallel_reduce(5, f, there))
   end)
 
+  it("compiles once for a message that changes, and raises that of the launch that failed", function()
+    local env = { KK_SPACE = space, KK_CACHE_DIR = shell.temporary_name() }
+    local out = shell.lua(
+      [[
+      local compiler, translations = require "kokkos.jit", 0
+      local translate = compiler.translate
+      function compiler.translate(...) translations = translations + 1 return translate(...) end
+      print(select(2, pcall(function()
+        for step = 1, 3000 do
+          local message = "step {1} " .. step
+          kk.parallel_for(1, function(_) assert(step ~= 2900, message) end)
+        end
+        kk.fence()
+      end)):match "step.*", translations)]],
+      env
+    )
+    assert.equal("step {1} 2900\t1\n", out)
+  end)
+
   it("follows a script's replacement of a math function", function()
     local code =
       "function math.abs(x) return 2 * x end print(kk.parallel_reduce(3, function(i) return math.abs(i) end))"
@@ -139,5 +158,19 @@ describe("the kernel cache", function()
   it("names cc when there is none", function()
     local result = shell.run { shell.kkrun, "--space", "serial", "-e", SUM, env = { PATH = "/nowhere" } }
     contains(result.err, "need the C compiler 'cc'")
+  end)
+end)
+
+describe("a C compiler that takes long", function()
+  it("is stopped by Ctrl-C", function()
+    local slow = shell.temporary_file "#!/bin/sh\nexec sleep 1000\n"
+    shell.run { "chmod", "+x", slow }
+    local code = [[
+      local kk = require "kokkos"
+      kk.view("int8", 1)
+      require "process".interrupt_after(200)
+      xpcall(function() kk.parallel_for(1, function(_) end) end, print)]]
+    local env = { KK_CC = slow, KK_SPACE = "serial" }
+    support.contains(shell.output { shell.kkrun, "-e", code, env = env }, "interrupted")
   end)
 end)

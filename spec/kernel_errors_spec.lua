@@ -72,6 +72,11 @@ support.everywhere("a failing kernel", function(space, there)
     end)
   end
 
+  it("refuses a kernel that is too long", function()
+    local f = kernel_of(("v[i] = v[i] + 1 "):rep(20000), there)
+    raises("job.lua:2: the kernel is over 50000 instructions long", kk.parallel_for, 1, f)
+  end)
+
   it("keeps a script's file name as text", function()
     local name, v = 'a "b" */ $(c) %s\\\n#error', kk.view("float64", 1, there)
     local f = load("local v = ... return function(i) v[i + 1] = 1 end", "@" .. name)(v)

@@ -11,7 +11,7 @@ local function exactly(value)
   return value ~= value and "NaN" or ("%s %q"):format(math.type(value), value)
 end
 
-support.everywhere("a kernel", function(_, there)
+support.everywhere("a kernel", function(space, there)
   local integers = with(there, { dtype = "int64" })
 
   -- Gives what f(i, j, x, y) returns for each row of inputs, with its kind.
@@ -212,6 +212,25 @@ support.everywhere("a kernel", function(_, there)
       ),
       edge_rows(200)
     )
+  end)
+
+  for name, size in pairs { sums = 40, loops = 200, reads = 700, locals = 190, list = 64 } do
+    it(("may have %d %s"):format(size, name == "list" and "mixed items in a list" or name), function()
+      if space == "opencl" and size >= 200 then
+        return pending "PoCL's compiler takes minutes over it"
+      end
+      local write, numbers = assert(load(programs.large[name](size))), { 1.5, 9, 0.25, 4, 7, 3, 8, 2, 5.5 }
+      local plain = write(numbers)
+      local expected = plain(1) + plain(2) + plain(3)
+      assert.equal(expected, kk.parallel_reduce(3, write(kk.from(numbers, there))))
+    end)
+  end
+
+  it("may have helpers 31 deep", function()
+    local source = "local function f(x) return x + 1 end "
+      .. ("local g = f local function f(x) local a, b = x * 2, 1 return g(a - x) + b end "):rep(30)
+    local f = assert(load(source .. "return function(i) return (f(i)) end"))()
+    assert.equal(f(1) + f(2), kk.parallel_reduce(2, f, there))
   end)
 
   it("draws the same random numbers as plain Lua, evenly", function()

@@ -190,6 +190,8 @@ support.on_each_space("Ctrl-C", function(space)
     ["long segments"] = "kk.nearest(p:reshape { 3 << 17, 2, 2 }, { k = 100 })",
     ["an endless file"] = "kk.count_lines '/dev/zero'",
     ["a coroutine"] = "coroutine.wrap(kk.shepard)(p, v, q, { power = 2.5 })",
+    ["a Lua kernel's long iterations"] = [=[kk.parallel_reduce(2e6 // 1 | 0, function(i)
+      local x = 0.5 for t = 1, 2000000 do x = math.sin(x + t + i) end return x end, { space = "openmp" })]=],
     ["a sleep"] = "kk.sleep(1000)",
   } do
     it("can interrupt " .. name .. ", and go on", function()

@@ -123,4 +123,29 @@ function programs.generate()
     end]]):format(expand("S", 2), expand("S", 1), expand("N", 2))
 end
 
+local function repeated(count, text, separator)
+  local parts = {}
+  for i = 1, count do
+    parts[i] = text:gsub("@", i)
+  end
+  return table.concat(parts, separator or "\n")
+end
+
+-- Each gives the source of a chunk that takes a view of 9 floats, and returns a function of an index.
+programs.large = {}
+for name, body in pairs {
+  sums = "<local s@ = 0> for t = 1, #v do <if v[t] > @ % 11 then s@ = s@ + v[t] end> end return 0 <+ s@>",
+  loops = "local s = 0 <for t = i, #v do s = s + v[t] * @ end> return s",
+  reads = "local s = 0 <s = s + v[(i + @) % 9 + 1]> return s",
+  locals = "<local a@ = i % 3 == @ % 3 and v[i] or @> return 0 <+ a@>",
+  list = "local all = { <math.max(@ % 9, v[i]),> } return all[i * 7]",
+} do
+  programs.large[name] = function(size)
+    local text = body:gsub("<(%S.-%S)>", function(part)
+      return repeated(size, part)
+    end)
+    return "local v = ... return function(i) " .. text .. " end"
+  end
+end
+
 return programs

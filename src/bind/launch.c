@@ -168,13 +168,23 @@ static void load_code(kernel_call *call) {
     kk_push_source(frame, call->variant, memory, call->form);
     const kk_compilation job = {.source = lua_tostring(frame->L, -1),
                                 .fused = call->request.fastmath,
-                                .unrolled = call->variant->heavy};
+                                .effort = call->variant->large   ? KK_LOW_EFFORT
+                                          : call->variant->heavy ? KK_UNROLLED
+                                                                 : KK_USUAL_EFFORT};
     kk_run_on_top(frame, 0, run_load, &(loading){job, code});
   }
   call->launch.code = *code;
 }
 
-// In the order of lua/kokkos/jit/emit.lua's parameters. Gives false if they do not fit.
+static void replace_messages_by_tickets(const kernel_call *call) {
+  for (int i = 0; i < call->variant->capture_count; i++)
+    if (call->variant->captures[i].is_message) {
+      lua_pushinteger(call->frame.L, kk_ticket_for(&call->frame, call->captures + i));
+      lua_replace(call->frame.L, call->captures + i);
+    }
+}
+
+// In the order of lua/kokkos/jit/render/init.lua's parameters. Gives false if they do not fit.
 static bool pack_slots(kernel_call *call) {
   lua_State *L = call->frame.L;
   kk_element *const slots = call->launch.slots, *next = slots + KK_SLOT_RANGE;
@@ -194,6 +204,8 @@ static bool pack_slots(kernel_call *call) {
     } else if (capture->expect == KK_AN_INTEGER || capture->expect == KK_A_BOOL) {
       next++->integer =
           capture->expect == KK_A_BOOL ? lua_toboolean(L, index) : lua_tointeger(L, index);
+    } else if (capture->is_message) {
+      next++->integer = lua_tointeger(L, index);
     } else if (capture->expect == KK_A_VIEW) {
       const kk_view *view = kk_to_view(L, index);
       next++->pointer = kk_view_data(view);
@@ -277,6 +289,7 @@ static int launch(kernel_call *call, kk_kernel_kind kind) {
     return interpret(call);
   find_variant(call);
   load_code(call);
+  replace_messages_by_tickets(call);
   call->launch.slots = slots;
   call->launch.heavy = call->variant->heavy;
   call->launch.box = &frame->state->failure_boxes[kk_memory_of(frame->call.space)];

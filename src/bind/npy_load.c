@@ -156,7 +156,10 @@ static void push_directory(kk_frame *frame, const loader *self) {
   lua_newtable(L);
   for (int64_t index = 0; index < self->count; index++) {
     const char *name = kk_npz_name(self->archive, index, &frame->status);
-    kk_check(frame, name || kk_blame_file(self->path, &frame->status));
+    if (!name) {
+      kk_blame_file(self->path, &frame->status);
+      kk_raise_status(frame);
+    }
     const char *suffix = strrchr(name, '.');
     const bool has_suffix = suffix && strcmp(suffix, KK_NPY_SUFFIX) == 0;
     lua_pushlstring(L, name, has_suffix ? (size_t)(suffix - name) : strlen(name));

@@ -26,10 +26,11 @@ typedef struct {
   lua_Integer guards_issued, first_guard; // first_guard is 0 when no guard would finalize
   size_t least_used[KK_MEMORY_COUNT + 1]; // since the last collection; the last is lent memory
   kk_failure_box failure_boxes[KK_MEMORY_COUNT];
+  lua_Integer last_ticket; // see kk_ticket_for
 } kk_state;
 
 // Its user values are variant.c's.
-enum { KK_STATE_VALUES = 4 };
+enum { KK_STATE_VALUES = 5 };
 
 // Pushes the state, making it the first time.
 kk_state *kk_push_state(lua_State *L);

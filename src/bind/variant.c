@@ -9,14 +9,15 @@
 const char *const kk_kernel_kind_names[] = {"for", "reduce", "values", "integers", "map", NULL};
 const char *const kk_op_names[] = {"sum", "prod", "min", "max", "minloc", "maxloc", NULL};
 static const char *const source_names[] = {"upvalue", "field", "operand", NULL};
-static const char *const expectation_names[] = {"int",   "float",    "bool", "view",
-                                                "table", "function", "same", NULL};
+static const char *const expectation_names[] = {"int",    "float",    "bool", "view", "table",
+                                                "string", "function", "same", NULL};
 
 // The state's user values.
 enum {
   CODE_BY_FUNCTION = 1, // weak
   CODE_BY_DUMP,         // a code is a table of lists of variants, by request
   TRANSLATIONS,         // by variant id
+  MESSAGES,             // the latest, by ticket
   COMPILER_LOADER,
 };
 _Static_assert(COMPILER_LOADER == (int)KK_STATE_VALUES, "the state has a user value for each");
@@ -110,6 +111,8 @@ static bool top_is_expected(const kk_frame *frame, const kk_capture *capture, in
     return lua_isboolean(L, value);
   case KK_A_TABLE:
     return lua_istable(L, value);
+  case KK_A_STRING:
+    return lua_type(L, value) == LUA_TSTRING;
   case KK_A_VIEW: {
     const kk_view *view = kk_to_view(L, value);
     return view && view->dtype == capture->dtype && view->shape.rank == capture->rank &&
@@ -203,7 +206,8 @@ static void read_capture(lua_State *L, kk_capture *capture, int expected, int i)
                           (kk_dtype)read_field(L, table, "dtype", kk_dtype_names),
                           read_field(L, table, "rank", NULL),
                           read_field(L, table, "contiguous", NULL),
-                          read_field(L, table, "written", NULL)};
+                          read_field(L, table, "written", NULL),
+                          read_field(L, table, "is_message", NULL)};
   lua_getfield(L, table, "key");
   lua_rawseti(L, expected, 2 * i + 1);
   lua_getfield(L, table, "value");
@@ -231,6 +235,7 @@ static void push_new_variant(const kk_frame *frame, const kk_request *request) {
   const size_t count = lua_rawlen(L, captures);
   kk_variant *variant = lua_newuserdatauv(L, sizeof *variant + count * sizeof(kk_capture), 1);
   *variant = (kk_variant){.heavy = read_field(L, translation, "heavy", NULL),
+                          .large = read_field(L, translation, "large", NULL),
                           .result_count = (int)lua_rawlen(L, results),
                           .capture_count = (int)count};
   for (int i = 0; i < variant->result_count; i++) {
@@ -303,6 +308,22 @@ void kk_push_source(const kk_frame *frame, const kk_variant *variant, kk_memory 
   lua_call(L, 3, 1);
 }
 
+lua_Integer kk_ticket_for(const kk_frame *frame, int index) {
+  enum { MOST_KEPT = 1 << 15 };
+  lua_State *L = frame->L;
+  const int messages = push_table(L, MESSAGES);
+  lua_Integer *last = &frame->state->last_ticket;
+  lua_rawgeti(L, messages, *last);
+  if (!lua_rawequal(L, -1, index)) {
+    lua_pushvalue(L, index);
+    lua_rawseti(L, messages, ++*last);
+    lua_pushnil(L);
+    lua_rawseti(L, messages, *last - MOST_KEPT);
+  }
+  lua_settop(L, messages - 1);
+  return *last;
+}
+
 void kk_raise_failure(const kk_frame *frame, kk_failure failure) {
   lua_State *L = frame->L;
   luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -311,7 +332,8 @@ void kk_raise_failure(const kk_frame *frame, kk_failure failure) {
   lua_pushinteger(L, failure.site);
   lua_pushinteger(L, failure.first);
   lua_pushinteger(L, failure.second);
-  lua_call(L, 4, 1);
+  push_table(L, MESSAGES);
+  lua_call(L, 5, 1);
   lua_error(L);
   __builtin_unreachable();
 }

@@ -16,6 +16,7 @@ typedef enum {
   KK_A_BOOL,
   KK_A_VIEW,
   KK_A_TABLE,
+  KK_A_STRING,
   KK_A_FUNCTION,
   KK_THE_SAME
 } kk_expectation;
@@ -40,7 +41,7 @@ typedef struct {
   int parent, index;
   kk_dtype dtype;
   int rank;
-  bool contiguous, written;
+  bool contiguous, written, is_message;
 } kk_capture;
 
 // As kokkos.jit.Form.
@@ -48,7 +49,7 @@ typedef enum { KK_PLAIN, KK_ALIASED, KK_STREAMING, KK_FORM_COUNT } kk_form;
 
 typedef struct {
   lua_Integer id;
-  bool heavy;
+  bool heavy, large;
   int result_count;
   kk_expectation results[KK_MAX_RESULTS];
   kk_code_handles code[KK_MEMORY_COUNT][KK_FORM_COUNT]; // each built on first use
@@ -69,6 +70,10 @@ void kk_push_request(lua_State *L, const kk_request *request);
 
 // Pops the function that loads the compiler by name, on first use.
 void kk_set_compiler_loader(lua_State *L);
+
+// A number that stands for the string at `index` in a failure, which may be raised many launches
+// later.
+lua_Integer kk_ticket_for(const kk_frame *frame, int index);
 
 _Noreturn void kk_raise_failure(const kk_frame *frame, kk_failure failure);
 

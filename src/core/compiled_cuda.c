@@ -3,7 +3,7 @@
 
 #include "core/runtime.h"
 
-// Also in lua/kokkos/jit/target_cuda.lua.
+// Also in lua/kokkos/jit/render/cuda.lua.
 enum { BLOCK_THREADS = 256 };
 
 static bool reset_box(const kk_call *call, kk_failure_box *box) {

@@ -5,7 +5,16 @@
 #include "core/compiled.h"
 #include "sys/cuda_driver.h"
 
-// For the loops in lua/kokkos/jit/device_loops.lua, which stride over whatever it does not cover.
+static inline int64_t kk_divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+static inline int64_t kk_clamp(int64_t value, int64_t least, int64_t most) {
+  return value > most ? most : value < least ? least : value;
+}
+
+bool kk_run_on_cpu(const kk_call *call, kk_launch *launch);
+
+// For the loops in lua/kokkos/jit/render/device_loops.lua, which stride over whatever it does not
+// cover.
 kk_cuda_grid kk_grid_for(const kk_launch *launch, int64_t block_threads);
 kk_buffer *kk_allocate_partials(const kk_call *call, const kk_launch *launch, int64_t count);
 

@@ -17,13 +17,16 @@ static bool ends_field(const kk_csv_text *in, char c) {
   return c == in->separator || c == '\n' || (in->separator == ' ' && c == '\t');
 }
 
-// Gives the start of the next field, if `after` is the end of one; or else NULL.
+// Gives the start of the next field, from the end of one.
 static const char *close_field(const kk_csv_text *in, const char *after, kk_csv_field *field) {
   const char *mark = skip_blanks(in, after);
   field->ends_row = *mark == '\n';
-  if (in->separator == ' ' && !field->ends_row)
-    return mark > after ? mark : NULL;
-  return ends_field(in, *mark) ? mark + 1 : NULL;
+  return in->separator == ' ' && !field->ends_row ? mark : mark + 1;
+}
+
+static bool may_end_at(const kk_csv_text *in, const char *after) {
+  const char *mark = skip_blanks(in, after);
+  return ends_field(in, *mark) || (in->separator == ' ' && mark > after);
 }
 
 // Files with tabs seldom quote, and may begin a field with a bare quote. That is so if taking it as
@@ -55,7 +58,7 @@ static kk_csv_outcome read_quoted(const kk_csv_text *in, const char *start, cons
     return !in->ends_file ? KK_CSV_NEEDS_MORE : tabs ? KK_CSV_READ : KK_CSV_UNCLOSED;
   field->text = start;
   field->size = (size_t)(quote - start);
-  *next = close_field(in, quote + 1, field);
+  *next = may_end_at(in, quote + 1) ? close_field(in, quote + 1, field) : NULL;
   const bool is_sound =
       *next || tabs ||
       !(memchr(start, in->separator, field->size) || memchr(start, '\n', field->size));
@@ -112,11 +115,13 @@ const char *kk_csv_next_line(const char *line) { return (const char *)rawmemchr(
 
 // #N/A, #DIV/0!, #NAME? and their like.
 static bool is_spreadsheet_error(const char *text) {
+  if (*text != '#')
+    return false;
   const char *end = text + 1;
   while ((*end >= 'A' && *end <= 'Z') || *end == '/' || *end == '0')
     end++;
-  return *text == '#' && (strncmp(text, "#N/A", 4) == 0 || strncmp(text, "#n/a", 4) == 0 ||
-                          (end > text + 2 && (*end == '!' || *end == '?')));
+  return (strncmp(text, "#N/A", 4) == 0 || strncmp(text, "#n/a", 4) == 0 ||
+          (end > text + 2 && (*end == '!' || *end == '?')));
 }
 
 const char *kk_csv_after_mark(const kk_csv_text *in, const char *line) {

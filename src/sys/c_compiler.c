@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -31,6 +33,8 @@
       "-nostartfiles", "-s"
 #define TEXT_OF(...) #__VA_ARGS__
 #define EXPANDED_TEXT_OF(...) TEXT_OF(__VA_ARGS__)
+
+enum { MS_BETWEEN_POLLS = 50 };
 
 static bool find_compiler(char path[PATH_MAX], struct stat *about, kk_status *status) {
   const char *name = getenv("KK_CC"), *folders = getenv("PATH");
@@ -69,25 +73,54 @@ static kk_phrase processor_phrase(void) {
   return phrase;
 }
 
-// No shell is involved. Gives an errno if it could not be started, and otherwise 0 and `outcome`,
-// as waitpid does. A host that reaps its own children leaves the output file to tell.
-static int run_compiler(const char *compiler, const char *folder, const kk_compilation *job,
-                        int log, int *outcome) {
-  char source[PATH_MAX], binary[PATH_MAX];
-  snprintf(source, sizeof source, "%s/kernel.c", folder);
-  snprintf(binary, sizeof binary, "%s/kernel.so", folder);
-  const char *fusing = job->fused ? "-ffp-contract=fast" : "-ffp-contract=off";
-  const char *unrolling = job->unrolled ? "-funroll-loops" : NULL;
-  const char *words[] = {compiler, FLAGS, fusing, "-o", binary, source, "-lm", unrolling, NULL};
+// `alive` is a pipe that the compiler holds open, so its end is seen at once.
+static void wait_for(const kk_call *call, pid_t compiler, int alive, int *outcome) {
+  struct pollfd watched = {.fd = alive};
+  while (poll(&watched, 1, MS_BETWEEN_POLLS) <= 0) {
+    if (waitpid(compiler, outcome, WNOHANG) != 0)
+      return;
+    if (kk_cancelled(call))
+      kill(compiler, SIGTERM);
+  }
+  while (waitpid(compiler, outcome, 0) < 0 && errno == EINTR)
+    continue;
+}
+
+// Gives an errno.
+static int start(const char *const *words, int log, int alive, pid_t *child) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, log, STDERR_FILENO);
   posix_spawn_file_actions_adddup2(&files, log, STDOUT_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawn(&child, compiler, &files, NULL, (char *const *)words, environ);
+  posix_spawn_file_actions_adddup2(&files, alive, STDERR_FILENO + 1);
+  const int error = posix_spawn(child, words[0], &files, NULL, (char *const *)words, environ);
   posix_spawn_file_actions_destroy(&files);
-  while (!error && waitpid(child, outcome, 0) < 0 && errno == EINTR)
-    continue;
+  return error;
+}
+
+// No shell is involved. Gives an errno if it could not be started, and otherwise 0 and `outcome`,
+// as waitpid does. A host that reaps its own children leaves the output file to tell.
+static int run_compiler(const kk_call *call, const char *compiler, const char *folder,
+                        const kk_compilation *job, int log, int *outcome) {
+  // GCC takes quadratic time over the long expressions that its "ter" pass makes.
+  static const char *const efforts[][2] = {
+      [KK_UNROLLED] = {"-funroll-loops"}, [KK_LOW_EFFORT] = {"-O1", "-fno-tree-ter"}};
+  const char *const *effort = efforts[job->effort];
+  char source[PATH_MAX], binary[PATH_MAX];
+  snprintf(source, sizeof source, "%s/kernel.c", folder);
+  snprintf(binary, sizeof binary, "%s/kernel.so", folder);
+  const char *fusing = job->fused ? "-ffp-contract=fast" : "-ffp-contract=off";
+  const char *words[] = {compiler, FLAGS, fusing,    "-o",      binary,
+                         source,   "-lm", effort[0], effort[1], NULL};
+  int alive[2];
+  if (pipe2(alive, O_CLOEXEC) < 0)
+    return errno;
+  pid_t child = 0;
+  const int error = start(words, log, alive[1], &child);
+  close(alive[1]);
+  if (!error)
+    wait_for(call, child, alive[0], outcome);
+  close(alive[0]);
   return error;
 }
 
@@ -108,35 +141,37 @@ static bool write_source(int folder, const char *source) {
 }
 
 // The compiler's messages are kept in memory, so that a full disk does not swallow the news of it.
-static bool build_in(const char *folder, const char *compiler, const kk_compilation *job,
-                     kk_status *status) {
+static bool build_in(const kk_call *call, const char *folder, const char *compiler,
+                     const kk_compilation *job) {
   char messages[700] = "";
   int outcome = 0;
   const int log = memfd_create("compiler-log", MFD_CLOEXEC);
-  const int error = log < 0 ? errno : run_compiler(compiler, folder, job, log, &outcome);
+  const int error = log < 0 ? errno : run_compiler(call, compiler, folder, job, log, &outcome);
   if (log >= 0) {
     if (pread(log, messages, sizeof messages - 1, 0) <= 0 && WIFSIGNALED(outcome))
       snprintf(messages, sizeof messages, "%s", strsignal(WTERMSIG(outcome)));
     close(log);
   }
-  return (!error && outcome == 0) || kk_fail(status, KK_FAILED, "%.200s failed: %s", compiler,
+  if (!kk_proceed(call))
+    return false;
+  return (!error && outcome == 0) || kk_fail(call->status, KK_FAILED, "%.200s failed: %s", compiler,
                                              error ? strerror(error) : messages);
 }
 
-static kk_bytes compile(const char *compiler, const kk_compilation *job, kk_status *status) {
+static kk_bytes compile(const kk_call *call, const char *compiler, const kk_compilation *job) {
   kk_bytes binary = {NULL, 0};
   char path[PATH_MAX / 2];
   const char *temporary = getenv("TMPDIR");
   snprintf(path, sizeof path, "%s/lua-kokkos-XXXXXX",
            temporary && temporary[0] ? temporary : "/tmp");
   if (!mkdtemp(path)) {
-    refuse_folder(path, status);
+    refuse_folder(path, call->status);
     return binary;
   }
   const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (folder < 0 || !write_source(folder, job->source) ||
-      (build_in(path, compiler, job, status) && !(binary = kk_read_file(folder, "kernel.so")).data))
-    refuse_folder(path, status);
+      (build_in(call, path, compiler, job) && !(binary = kk_read_file(folder, "kernel.so")).data))
+    refuse_folder(path, call->status);
   if (folder >= 0) {
     unlinkat(folder, "kernel.c", 0);
     unlinkat(folder, "kernel.so", 0);
@@ -169,18 +204,19 @@ static bool load(kk_bytes binary, kk_code_handles *code, kk_status *status) {
   return library != NULL;
 }
 
-bool kk_compile_for_cpu(const kk_compilation *job, kk_code_handles *code, kk_status *status) {
+bool kk_compile_for_cpu(const kk_call *call, const kk_compilation *job, kk_code_handles *code) {
+  kk_status *status = call->status;
   char compiler[PATH_MAX], *key = NULL;
   struct stat about = {0};
   if (!find_compiler(compiler, &about, status))
     return false;
   if (asprintf(&key, "%s %lld %lld\n%s %d %d\n%s\n%s", compiler, (long long)about.st_size,
-               (long long)about.st_mtime, EXPANDED_TEXT_OF(FLAGS), job->fused, job->unrolled,
+               (long long)about.st_mtime, EXPANDED_TEXT_OF(FLAGS), job->fused, (int)job->effort,
                processor_phrase().text, job->source) < 0)
     return kk_fail(status, KK_NO_MEMORY, "out of memory");
   kk_bytes binary = kk_cache_find(key);
   if (!binary.data) {
-    binary = compile(compiler, job, status);
+    binary = compile(call, compiler, job);
     if (binary.data)
       kk_cache_store(key, binary);
   }

@@ -2,7 +2,7 @@
 #ifndef KK_SYS_COMPILER_H
 #define KK_SYS_COMPILER_H
 
-#include "core/status.h"
+#include "core/engine.h"
 #include "sys/bytes.h"
 
 // Function pointers on the CPU, CUfunctions on the GPU. They stay loaded for good.
@@ -11,10 +11,14 @@ typedef struct {
   void *finish; // joins a reduction's partial results
 } kk_code_handles;
 
+// For the CPU. Unrolling compiles a quarter longer, which light kernels do not repay. For a large
+// kernel, the usual effort would take minutes.
+typedef enum { KK_USUAL_EFFORT, KK_UNROLLED, KK_LOW_EFFORT } kk_effort;
+
 typedef struct {
   const char *source;
-  bool fused;       // may fuse multiplications with additions
-  bool unrolled;    // on the CPU; compiles a quarter longer, which light kernels don't repay
+  bool fused; // may fuse multiplications with additions
+  kk_effort effort;
   int architecture; // for a GPU
   int cuda_version;
 } kk_compilation;
@@ -22,8 +26,8 @@ typedef struct {
 bool kk_c_compiler_present(kk_status *status);
 bool kk_nvrtc_present(kk_status *status);
 
-// With KK_CC, else cc.
-bool kk_compile_for_cpu(const kk_compilation *job, kk_code_handles *code, kk_status *status);
+// With KK_CC, else cc, which is stopped if the call is cancelled.
+bool kk_compile_for_cpu(const kk_call *call, const kk_compilation *job, kk_code_handles *code);
 
 // With NVRTC. The GPU's context must be current.
 bool kk_compile_for_cuda(const kk_compilation *job, kk_code_handles *code, kk_status *status);

@@ -1,8 +1,9 @@
 -- For output that must not depend on the order of `pairs`.
 local _ENV = require "kokkos.standard"
 
----@param map table<string, any>
----@return string[]
+---@generic K
+---@param map table<K, any>
+---@return K[]
 return function(map)
   local keys = {}
   for key in pairs(map) do

@@ -1,10 +1,14 @@
 -- Translates one instruction. Each gives the instruction that follows, unless it has jumped itself.
 local _ENV = require "kokkos.standard"
-local calls = require "kokkos.jit.calls"
-local indexing = require "kokkos.jit.indexing"
-local operators = require "kokkos.jit.operators"
-local results = require "kokkos.jit.results"
-local values = require "kokkos.jit.values"
+local calls = require "kokkos.jit.front.calls"
+local indexing = require "kokkos.jit.front.indexing"
+local ir = require "kokkos.jit.ir"
+local lists = require "kokkos.jit.front.lists"
+local operators = require "kokkos.jit.front.operators"
+local results = require "kokkos.jit.front.results"
+local states = require "kokkos.jit.front.states"
+local values = require "kokkos.jit.front.values"
+local versions = require "kokkos.jit.front.versions"
 local of = values.of
 
 -- `a` is the instruction's register, counted from the kernel's own first; x, y and z are its operands.
@@ -27,7 +31,7 @@ instructions.get = assigning(function(b, _, object, key)
   return indexing.get(b, object, key)
 end)
 
-instructions.new_array = assigning(indexing.new_array)
+instructions.new_list = assigning(lists.new)
 
 instructions.binary = assigning(function(b, instruction, x, y)
   return operators.binary(b, instruction.operator, x, y)
@@ -36,7 +40,7 @@ end)
 instructions.unary = assigning(function(b, instruction, x)
   if instruction.operator == "not" then
     local holds = operators.truth(x)
-    return type(holds) == "boolean" and values.constant(not holds) or of("bool", "!%s", holds)
+    return holds.constant ~= nil and values.constant(not holds.constant) or of(b:compute("not", holds))
   end
   return (operators[instruction.operator] or indexing.length)(b, x)
 end)
@@ -66,8 +70,8 @@ function instructions.clear(b, instruction, a)
 end
 
 function instructions.end_scope(b, instruction, a)
-  for register, value in pairs(b:live_state(b.frame, instruction.next)) do
-    if math.type(register) and register < a then
+  for register, value in pairs(states.live(b.state, b.frame, instruction.next).registers) do
+    if register < a then
       calls.check_stays_in_scope(b, value, a)
     end
   end
@@ -95,22 +99,13 @@ end
 
 function instructions.method(b, instruction, a, object, key)
   b:assign(a + 1, object)
-  b:assign(a, indexing.get(b, b.state[a + 1], key))
+  b:assign(a, indexing.get(b, object, key))
   return instruction.next
 end
 
-function instructions.fill_array(b, instruction)
+function instructions.fill_list(b, instruction)
   local items = calls.run_of(b, instruction)
-  local array = table.remove(items, 1)
-  local size, filled = instruction.filled + #items, array.id .. " as filled by its call"
-  if instruction.count < 0 and (size == 0 or size ~= (b.sizes[filled] or size)) then
-    b:refuse "a list's last item is a call whose number of results varies: put it in parentheses"
-  end
-  indexing.grow_array(b, array, size)
-  b.sizes[filled] = instruction.count < 0 and size or nil
-  for i, item in ipairs(items) do
-    indexing.set(b, array, values.constant(instruction.filled + i), item)
-  end
+  lists.fill(b, instruction, table.remove(items, 1), items)
   b.state.top = nil
   return instruction.next
 end
@@ -118,19 +113,19 @@ end
 -- Goes to the target if the condition holds, and otherwise on. `on_way` runs on each path.
 ---@param b kokkos.jit.Builder
 ---@param instruction kokkos.jit.Instruction
----@param condition string|boolean
+---@param condition kokkos.jit.Term
 ---@param on_way fun(holds: boolean)?
 ---@return integer?
 local function branch(b, instruction, condition, on_way)
   on_way = on_way or function() end
-  if type(condition) == "string" then
+  if condition.constant == nil then
     b:when(condition, function()
       on_way(true)
-      b:jump(instruction.target)
+      versions.jump(b, instruction.target)
     end)
   end
-  on_way(condition == true)
-  return condition == true and instruction.target or instruction.next
+  on_way(condition.constant == true)
+  return condition.constant == true and instruction.target or instruction.next
 end
 
 function instructions.compare(b, instruction, _, x, y)
@@ -145,34 +140,44 @@ function instructions.test(b, instruction, a, x)
   end)
 end
 
+-- `upward` if the step is positive, else `downward`.
+---@param b kokkos.jit.Builder
+---@param step kokkos.jit.Value
+---@param upward kokkos.jit.Term
+---@param downward kokkos.jit.Term
+---@return kokkos.jit.Term
+local function by_direction(b, step, upward, downward)
+  if step.term.constant then
+    return step.term.constant > 0 and upward or downward
+  end
+  return b:compute("select", operators.compare(b, "<", values.constant(0), step), upward, downward)
+end
+
 -- As in Lua, an integer loop counts its iterations beforehand, so that it cannot overflow.
 function instructions.for_start(b, instruction, a)
-  local first, limit, step = table.unpack(calls.run_of(b, instruction))
-  for _, value in ipairs { first, limit, step } do
+  local run = calls.run_of(b, instruction)
+  for _, value in ipairs(run) do
     operators.need_number(b, value, "loop over")
   end
-  if not step.constant or step.constant == 0 then
-    b:fail_if(step.code .. " == 0", "'for' step is zero")
+  operators.refuse_zero(b, run[3].term, "'for' step is zero")
+  local integral = run[1].kind == "int" and run[3].kind == "int"
+  for i = 1, integral and 0 or 3 do
+    run[i] = of(operators.as_float(b, run[i]))
+    b:assign(a + i - 1, run[i])
   end
-  local integral = first.kind == "int" and step.kind == "int"
-  if not integral then
-    for i, value in ipairs { first, limit, step } do
-      b:assign(a + i - 1, of("float", "%s", operators.as_float(value)))
-    end
-    first, limit, step = b.state[a], b.state[a + 1], b.state[a + 2]
-  end
+  local first, limit, step = table.unpack(run)
   local past_upward, past_downward =
     operators.compare(b, "<", limit, first), operators.compare(b, "<", first, limit)
   if integral and limit.kind == "float" then
     -- Lua takes a NaN limit for minus infinity.
-    past_upward = ("!(%s)"):format(operators.compare(b, "<=", first, limit))
-    limit = of("int", "kk_loop_limit(%s, %s)", limit.code, step.code)
+    past_upward = b:compute("not", operators.compare(b, "<=", first, limit))
+    limit = of(b:compute("loop_limit", limit.term, step.term))
   end
-  branch(b, instruction, ("%s > 0 ? %s : %s"):format(step.code, past_upward, past_downward))
+  branch(b, instruction, by_direction(b, step, past_upward, past_downward))
   if integral then
-    b:assign(a + 1, of("int", "kk_loop_count(%s, %s, %s)", first.code, limit.code, step.code))
+    b:assign(a + 1, of(b:compute("loop_count", first.term, limit.term, step.term)))
   end
-  b:assign(a + 3, of(first.kind, "%s", first.code))
+  b:assign(a + 3, of(first.term))
   return instruction.next
 end
 
@@ -181,14 +186,18 @@ function instructions.for_next(b, instruction, a)
   if index.kind ~= limit.kind or index.kind ~= step.kind then
     b:mismatch "a loop's counter changed its type"
   end
-  local stepped =
-    b:keep(operators.binary(b, "+", of(index.kind, "%s", index.code), of(step.kind, "%s", step.code)))
-  local goes_on = index.kind == "int" and limit.code .. " != 0"
-    or ("%s > 0 ? %s <= %s : %s <= %s"):format(step.code, stepped.code, limit.code, limit.code, stepped.code)
+  local stepped = operators.binary(b, "+", index, step)
+  local goes_on = index.kind == "int" and b:compute("not_equal", limit.term, ir.constant(0))
+    or by_direction(
+      b,
+      step,
+      operators.compare(b, "<=", stepped, limit),
+      operators.compare(b, "<=", limit, stepped)
+    )
   return branch(b, instruction, goes_on, function(holds)
     if holds then
       b:assign(a, stepped)
-      b:assign(a + 1, index.kind == "int" and of("int", "(i64)((u64)%s - 1)", limit.code) or limit)
+      b:assign(a + 1, index.kind == "int" and operators.binary(b, "-", limit, values.constant(1)) or limit)
       b:assign(a + 3, stepped)
     end
   end)

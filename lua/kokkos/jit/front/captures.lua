@@ -4,21 +4,22 @@
 -- value against what is expected here, and passes on the numbers, booleans and views as arguments.
 local _ENV = require "kokkos.standard"
 local core = require "kokkos.core"
-local values = require "kokkos.jit.values"
+local ir = require "kokkos.jit.ir"
+local values = require "kokkos.jit.front.values"
 
 ---@class kokkos.jit.Capture
 ---@field number integer
 ---@field source "upvalue"|"field"|"operand"
 ---@field parent integer An earlier capture's number, or 0 for the kernel's function.
 ---@field key any
----@field expect "int"|"float"|"bool"|"view"|"table"|"function"|"same"
+---@field expect "int"|"float"|"bool"|"view"|"table"|"string"|"function"|"same"
 ---@field value any Dropped once the kernel is cached, which must keep nothing of the script alive.
 ---@field name string For messages.
 ---@field dtype kokkos.Dtype?
 ---@field rank integer?
 ---@field contiguous boolean? Along its last dimension.
 ---@field written boolean?
----@field irregular boolean? It is read, or indexed by something other than the range.
+---@field is_message boolean? A string that a failure may show. Its argument is a ticket for its text.
 
 ---@class kokkos.jit.Captures
 ---@field list kokkos.jit.Capture[]
@@ -43,9 +44,12 @@ function Captures:classify(capture)
   capture.expect = "same"
   if kind then
     capture.expect = kind --[[@as "int"]]
-    return { kind = kind, code = "a" .. id }
-  elseif value == nil or type(value) == "string" then
-    return values.copy(values.constant(value), { name = capture.name })
+    return values.of { type = values.TYPES[kind], name = "a" .. id }
+  elseif value == nil then
+    return { kind = "nil", name = capture.name }
+  elseif type(value) == "string" then
+    capture.expect = "string"
+    return { kind = "string", id = id, capture = capture, name = capture.name }
   elseif self.builtins[value] then
     return { kind = "builtin", id = self.builtins[value] }
   elseif type(value) == "table" then
@@ -60,7 +64,16 @@ function Captures:classify(capture)
     end
     capture.expect, capture.dtype, capture.rank = "view", value.dtype, value.rank
     capture.contiguous = value.rank > 0 and value:stride(value.rank) == 1
-    return { kind = "view", id = id .. ".0", capture = capture, depth = 0, code = "0" }
+    local memory =
+      { name = "a" .. id, type = value.dtype == "bool" and "uint8" or value.dtype, capture = capture }
+    return {
+      kind = "view",
+      id = id .. ".0",
+      capture = capture,
+      memory = memory,
+      depth = 0,
+      term = ir.constant(0),
+    }
   end
   return { kind = "other", id = id, capture = capture }
 end

@@ -1,6 +1,6 @@
 -- CUDA C++ for NVRTC.
 local _ENV = require "kokkos.standard"
-local loops = require "kokkos.jit.device_loops"
+local loops = require "kokkos.jit.render.device_loops"
 
 local PRELUDE = [[
 typedef long long i64;
@@ -12,6 +12,7 @@ typedef unsigned long long u64;
 #define KK_ADD_u32 atomicAdd
 #define KK_ADD_u64 atomicAdd
 #define KK_FUNCTION static __device__ __forceinline__
+#define KK_NOT_INLINED static __device__ __noinline__
 #define KK_MATH(name) name
 KK_FUNCTION double kk_float(u64 bits) { return __longlong_as_double((i64)bits); }
 KK_FUNCTION i64 kk_bits(double x) { return __double_as_longlong(x); }

@@ -1,4 +1,4 @@
--- Lua's arithmetic in C, for every target. A target first defines i64, u64, KK_FUNCTION,
+-- Lua's arithmetic in C, for every target. A target first defines i64, u64, KK_FUNCTION, KK_NOT_INLINED,
 -- KK_GLOBAL, KK_MATH, kk_float and kk_bits.
 local _ENV = require "kokkos.standard"
 return [[

@@ -1,7 +1,7 @@
 -- What a kernel's function returns. Each result's type is settled once every return has been seen.
 local _ENV = require "kokkos.standard"
-local operators = require "kokkos.jit.operators"
-local values = require "kokkos.jit.values"
+local operators = require "kokkos.jit.front.operators"
+local values = require "kokkos.jit.front.values"
 
 local results = {}
 
@@ -11,9 +11,7 @@ local MOST_RESULTS = 8
 ---@param returned kokkos.jit.Value[]
 local function check_count(b, returned)
   local request = b.request
-  local expected = request.kind ~= "reduce" and 1
-    or #request.ops > 1 and #request.ops
-    or b.returns[1] and #b.returns[1]
+  local expected = request.kind ~= "reduce" and 1 or #request.ops > 1 and #request.ops or b.result_count
   if #returned == 0 then
     b:mismatch "the function must return a value, on every path"
   elseif #returned > MOST_RESULTS then
@@ -32,11 +30,11 @@ end
 ---@param returned kokkos.jit.Value[]
 function results.add(b, returned)
   local kind = b.request.kind
-  b.completes = true
   if kind == "for" then
-    return b:emit "return;"
+    returned = {}
+  else
+    check_count(b, returned)
   end
-  check_count(b, returned)
   for _, value in ipairs(returned) do
     if value.kind == "bool" and kind ~= "map" then
       b:mismatch "the function must return numbers: to count, return condition and 1 or 0"
@@ -44,55 +42,56 @@ function results.add(b, returned)
       b:mismatch("the function must return a number, not a %s value", values.lua_type(value))
     end
   end
-  b.returns[#b.returns + 1] =
-    values.copy(returned, { rare = b.state.rare, where = b.where, line = #b.lines + 1 })
-  b:emit "return;"
+  b.result_count = #returned
+  b.block.exit = { op = "return" }
+  b.endings[b.block] = { returned = returned, state = b.state, where = b.where }
 end
 
 ---@param b kokkos.jit.Builder
+---@param returning kokkos.jit.Block[]
 ---@param position integer
 ---@return "int"|"float"|"bool"
-local function settle_kind(b, position)
-  local kinds = {}
-  for _, site in ipairs(b.returns) do
-    local kind = site[position].kind
-    kinds[kind] = kinds[kind] or not site.rare or kind ~= "float"
-    if kinds.bool and (kinds.int ~= nil or kinds.float ~= nil) then
-      b.where = site.where
+local function settle_kind(b, returning, position)
+  local kinds, is_usually_float, BITS = 0, false, values.BITS
+  for _, block in ipairs(returning) do
+    local ending = b.endings[block]
+    local value = ending.returned[position]
+    kinds = kinds | values.kinds_of(value)
+    is_usually_float = is_usually_float or not ending.state.rare and values.is_usually_float(value)
+    if kinds & BITS.bool ~= 0 and kinds ~= BITS.bool then
+      b.where = ending.where
       b:refuse "the function returns a boolean on one path and a number on another"
     end
   end
   if b.request.kind == "values" then
     return "float"
   end
-  return kinds.bool and "bool"
-    or (b.request.kind == "integers" or kinds.int and not kinds.float) and "int"
+  return kinds == BITS.bool and "bool"
+    or (b.request.kind == "integers" or kinds & BITS.int ~= 0 and not is_usually_float) and "int"
     or "float"
 end
 
--- Writes the return statements, and gives the results' kinds.
+-- Completes the blocks' returns, and gives the results' kinds.
 ---@param b kokkos.jit.Builder
+---@param returning kokkos.jit.Block[]
 ---@return string[]
-function results.settle(b)
-  local kinds, lines = {}, b.lines
-  for position = 1, b.returns[1] and #b.returns[1] or b.request.kind == "for" and 0 or math.max(1, #b.request.ops) do
-    kinds[position] = settle_kind(b, position)
+function results.settle(b, returning)
+  local kinds = {}
+  for position = 1, b.result_count or b.request.kind == "for" and 0 or math.max(1, #b.request.ops) do
+    kinds[position] = settle_kind(b, returning, position)
   end
-  for _, site in ipairs(b.returns) do
-    b.lines, b.where = {}, site.where
-    for position, value in ipairs(site) do
-      if kinds[position] == "int" then
-        value = operators.as_integer(
+  for _, block in ipairs(returning) do
+    b.block, b.where = block, b.endings[block].where
+    for position, value in ipairs(b.endings[block].returned) do
+      block.exit[position] = kinds[position] == "float" and operators.as_float(b, value)
+        or kinds[position] == "bool" and value.term
+        or operators.as_integer(
           b,
           value,
           "the result {1} is not an integer (x // 1 rounds down and stays a float)"
         )
-      end
-      b:emit("item->value%d = %s;", position, value.code)
     end
-    lines[site.line] = table.concat(b.lines, "\n") .. "\nreturn;"
   end
-  b.lines = lines
   return kinds
 end
 

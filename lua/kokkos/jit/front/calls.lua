@@ -1,14 +1,29 @@
 -- Calls and returns. A helper is inlined: its registers follow its caller's, as on Lua's own stack.
 local _ENV = require "kokkos.standard"
-local analyse_flow = require "kokkos.jit.flow"
-local builtins = require "kokkos.jit.builtins"
-local decode = require "kokkos.jit.decode"
-local undump = require "kokkos.jit.undump"
-local values = require "kokkos.jit.values"
+local analyse_flow = require "kokkos.jit.front.flow"
+local builtins = require "kokkos.jit.front.builtins"
+local decode = require "kokkos.jit.front.decode"
+local states = require "kokkos.jit.front.states"
+local undump = require "kokkos.jit.front.undump"
+local values = require "kokkos.jit.front.values"
+local versions = require "kokkos.jit.front.versions"
+
+---@class kokkos.jit.Frame One inlined call.
+---@field prototype kokkos.jit.Prototype
+---@field flow kokkos.jit.Flow
+---@field callee kokkos.jit.Value
+---@field base integer Its register 0.
+---@field caller kokkos.jit.Frame?
+---@field call kokkos.jit.Instruction?
+---@field position string That of its call, as a version has one.
+---@field versions table<integer, kokkos.jit.Version[]> By instruction.
+---@field is_sound table<integer, boolean> Whether any translation of an instruction so far was without a mismatch.
+---@field calls table<string, kokkos.jit.Frame>
+---@field id string
 
 local calls = {}
 
-local DEEPEST = 32
+local DEEPEST, LONGEST = 32, 50000
 -- A helper may be inside itself this often, as one that integrates is in a triple integral.
 local MOST_REPEATS = 3
 
@@ -41,6 +56,10 @@ function calls.new_frame(b, callee, base, call)
   if depth > DEEPEST then
     b:refuse("helpers are nested more than %d deep", DEEPEST)
   end
+  b.length = b.length + #prototype.words
+  if b.length > LONGEST then
+    b:refuse("the kernel is over %d instructions long, with its helpers inlined: split it", LONGEST)
+  end
   if not flows[prototype] then
     decode(prototype)
     flows[prototype] = analyse_flow(prototype)
@@ -52,7 +71,9 @@ function calls.new_frame(b, callee, base, call)
     base = base,
     caller = b.frame,
     call = call,
+    position = call and ("%s%09d"):format(b.frame.position, call.next - 1) or "",
     versions = {},
+    is_sound = {},
     calls = {},
     id = b:new_name "_",
   }
@@ -92,7 +113,7 @@ end
 function calls.run_of(b, instruction)
   local first, run = b.frame.base + instruction.a, {}
   for register = first, instruction.count < 0 and b.state.top or first + instruction.count - 1 do
-    run[#run + 1] = b.state[register] or values.NIL
+    run[#run + 1] = b:get(register)
   end
   return run
 end
@@ -106,9 +127,9 @@ local function deliver(b, first, results, wanted)
   for i = 1, count do
     b:assign(first + i - 1, results[i] or values.NIL)
   end
-  for register in pairs(b.state) do
-    if math.type(register) and register >= first + count then
-      b.state[register] = nil
+  for register in pairs(b.state.registers) do
+    if register >= first + count then
+      b.state.registers[register] = nil
     end
   end
   b.state.top = wanted < 0 and first + count - 1 or nil
@@ -121,7 +142,7 @@ function calls.call(b, instruction)
   local arguments, first = calls.run_of(b, instruction), b.frame.base + instruction.a
   local callee = table.remove(arguments, 1)
   if callee.kind == "builtin" then
-    local results = builtins[callee.id](b, arguments)
+    local results = builtins.by_name[callee.id](b, arguments)
     if results then
       deliver(b, first, results, instruction.wanted)
     end
@@ -138,12 +159,12 @@ function calls.call(b, instruction)
       callee.name and " (" .. callee.name .. ")" or ""
     )
   end
-  local site = instruction.next .. callee.id
+  local site = instruction.next .. " " .. callee.id
   local frame = b.frame.calls[site] or calls.new_frame(b, callee, first + 1, instruction)
   b.frame.calls[site] = frame
-  b.state = b:live_state(b.frame, instruction.next - 1)
+  b.state = states.live(b.state, b.frame, instruction.next - 1)
   deliver(b, frame.base, arguments, frame.prototype.parameters)
-  b:jump(1, frame)
+  versions.jump(b, 1, frame)
 end
 
 ---@param b kokkos.jit.Builder
@@ -155,7 +176,7 @@ function calls.return_to_caller(b, results)
     calls.check_stays_in_scope(b, value, frame.base)
   end
   deliver(b, frame.base - 1, results, call.wanted)
-  b:jump(call.next, frame.caller)
+  versions.jump(b, call.next, frame.caller)
 end
 
 return calls

@@ -1,6 +1,7 @@
 -- OpenCL C 1.2. src/opencl/code.c defines KK_GROUP, and passes each pointer as a buffer and an offset.
 local _ENV = require "kokkos.standard"
-local loops = require "kokkos.jit.device_loops"
+local loops = require "kokkos.jit.render.device_loops"
+local types = require "kokkos.jit.render.types"
 
 local PRELUDE = [[
 typedef long i64;
@@ -16,6 +17,7 @@ typedef ulong u64;
 #endif
 #define KK_KERNEL __kernel __attribute__((reqd_work_group_size(KK_GROUP, 1, 1))) void
 #define KK_FUNCTION static inline __attribute__((always_inline))
+#define KK_NOT_INLINED static __attribute__((noinline))
 #define KK_MATH(name) name
 #ifdef KK_NO_FP64
 #define kk_float(bits) 0.0f
@@ -61,26 +63,14 @@ KK_KERNEL kk_finish(__global u8 *buffer, i64 offset, i64 count, i64 kept) {
 }
 ]]
 
--- Every float starts as a captured one, a constant, a conversion, or a call that these words are in.
----@param translation kokkos.jit.Translation
----@return boolean
-local function needs_fp64(translation)
-  local statements = table.concat(translation.statements, "\n")
-  return statements:find "double" ~= nil
-    or statements:find "float" ~= nil
-    or statements:find "kk_uniform" ~= nil
-    or table.concat(translation.results):find "float" ~= nil
-end
-
 ---@type kokkos.jit.Target
 return {
-  heading = function(translation, parameters)
-    local kinds, has_doubles = {}, needs_fp64(translation)
-    for i, parameter in ipairs(parameters) do
-      kinds[i], has_doubles =
-        parameter.type:find "*" and "p" or "i", has_doubles or parameter.type == "double"
+  heading = function(parts)
+    local kinds = {}
+    for i, parameter in ipairs(parts.parameters) do
+      kinds[i] = parameter.is_pointer and "p" or "i"
     end
-    return ("// %s%s\n"):format(table.concat(kinds), has_doubles and " fp64" or "")
+    return ("// %s%s\n"):format(table.concat(kinds), parts.uses_float64 and " fp64" or "")
   end,
   prelude = PRELUDE,
   atomics = function(dtype, c_type)
@@ -89,12 +79,12 @@ return {
   entries = function(parts)
     local parameters, pointers = {}, {}
     for i, parameter in ipairs(parts.parameters) do
-      local c_type, name = parameter.type:gsub("__restrict__", ""), parameter.name
+      local c_type, name = types.of_parameter(parameter), parameter.name
       parameters[i] = c_type .. " " .. name
-      if c_type:find "*" then
+      if parameter.is_pointer then
         parameters[i] = ("__global %su8 *%s %s_buffer, i64 %s_offset"):format(
-          c_type:match "const " or "",
-          parameter.type:match "__restrict__" or "",
+          parameter.is_constant and "const " or "",
+          parameter.is_unshared and "__restrict__" or "",
           name,
           name
         )

@@ -1,11 +1,14 @@
--- C for the system's compiler. The engine calls kk_kernel for each chunk of the flattened range.
+-- C for the system's compiler. The engine calls kk_kernel for each chunk of the flattened range,
+-- and a heavy one for each piece of a chunk: see src/core/compiled_cpu.c.
 local _ENV = require "kokkos.standard"
+local types = require "kokkos.jit.render.types"
 
 local PRELUDE = [[
 typedef long long i64;
 typedef unsigned long long u64;
 #define KK_GLOBAL
 #define KK_FUNCTION static inline __attribute__((always_inline))
+#define KK_NOT_INLINED static __attribute__((noinline))
 #define KK_MATH(name) __builtin_##name
 KK_FUNCTION double kk_float(u64 bits) { double x; __builtin_memcpy(&x, &bits, 8); return x; }
 KK_FUNCTION i64 kk_bits(double x) { i64 bits; __builtin_memcpy(&bits, &x, 8); return bits; }
@@ -32,11 +35,12 @@ local FLOAT_ADD =
 -- One row at a time. Where the row's ends prove the bounds checks, its loop has none and can be
 -- vectorised. A reduction keeps 16 totals for that, whatever the vectors' width, so its bits repeat.
 local ENTRIES = [[
-void kk_kernel(const i64 *slots, i64 begin, i64 end, kk_total *partial) {
+void kk_kernel(const i64 *slots, i64 begin, i64 end, kk_total *partial$resumable) {
 $unpack
   kk_total total = KK_IDENTITY, totals[16];
   for (int way = 0; way < 16; way++)
     totals[way] = total;
+  $resume
   while (begin < end) {
     i64 row = begin / count$last;
     const i64 low = first$last + begin % count$last, left = first$last + count$last - low;
@@ -127,7 +131,7 @@ return {
   entries = function(parts)
     local unpack, outer = {}, {}
     for i, parameter in ipairs(parts.parameters) do
-      local c_type = parameter.type:gsub("__restrict__", "")
+      local c_type = types.of_parameter(parameter)
       unpack[i] = ("  %s %s = %s(slots[%d]);"):format(
         c_type,
         parameter.name,
@@ -151,6 +155,8 @@ return {
       .. (ENTRIES:gsub("$(proven)", { proven = proven }):gsub("$(%l+)", {
         unpack = table.concat(unpack, "\n"),
         outer = table.concat(outer, "\n"),
+        resumable = parts.heavy and ", int resumes" or "",
+        resume = parts.heavy and parts.reduces and "if (resumes) total = *partial;" or "",
         last = parts.rank,
         output = output and output.name,
         offset = output and output.offset,

@@ -94,12 +94,12 @@ local function decode_one(prototype, pc)
     local key = name == "GETTABLE" and rc or name == "GETI" and { constant = c } or kc
     return { op = "get", name == "GETTABUP" and { upvalue = b + 1 } or rb, key }
   elseif name == "SETLIST" then
-    return { op = "fill_array", count = b == 0 and -1 or b + 1, filled = k and math.huge or c }
+    return { op = "fill_list", count = b == 0 and -1 or b + 1, filled = k and math.huge or c }
   elseif name:find "^SET" then
     local key = name == "SETTABLE" and rb or name == "SETI" and { constant = b } or kb
     return { op = "set", name == "SETTABUP" and { upvalue = a + 1 } or ra, key, k and kc or rc }
   elseif name == "NEWTABLE" then
-    return { op = "new_array", size = k and math.huge or c, has_keys = b > 0 }
+    return { op = "new_list", size = k and math.huge or c, has_keys = b > 0 }
   elseif name == "SELF" then
     return { op = "method", rb, k and kc or rc }
   elseif BINARY[name] then

@@ -1,0 +1,64 @@
+-- kk.atomic_*. Each gives the value that the element had before.
+local _ENV = require "kokkos.standard"
+local ir = require "kokkos.jit.ir"
+local operators = require "kokkos.jit.front.operators"
+local views = require "kokkos.jit.front.views"
+
+---@type table<string, kokkos.jit.Builtin>
+local atomics = {}
+
+-- Adds with the hardware's own instruction, and checks the sum afterwards.
+atomics["kk.atomic_add"] = function(b, arguments)
+  local element, x = views.element(b, arguments, #arguments - 1), arguments[#arguments]
+  local capture, memory = element.capture, element.memory
+  operators.need_number(b, capture.dtype == "bool" and { kind = "bool" } or x, "do math on")
+  if not views.holds_floats(element) then
+    local failure = ("%s is %s, and cannot add {1}"):format(capture.name, capture.dtype)
+    x = { kind = "int", term = operators.as_integer(b, x, failure) }
+  end
+  capture.written = true
+  local adding = { op = "atomic_add", memory = memory, element.term, b:convert(x.term, memory.type) }
+  local old = views.widen(b, element, b:add(adding, memory.type))
+  views.narrow(b, element, operators.binary(b, "+", old, x))
+  return { old }
+end
+
+-- Whether each would replace `old` by x. They try until it would not, or they have.
+local REPLACES = {
+  exchange = function()
+    return ir.constant(true)
+  end,
+  compare_exchange = function(b, old, _, expected)
+    return operators.compare(b, "==", old, expected)
+  end,
+  min = function(b, old, x)
+    return operators.compare(b, "<", x, old)
+  end,
+  max = function(b, old, x)
+    return operators.compare(b, "<", old, x)
+  end,
+}
+
+for name, replaces in pairs(REPLACES) do
+  atomics["kk.atomic_" .. name] = function(b, arguments)
+    local element = views.element(b, arguments, #arguments - (name == "compare_exchange" and 2 or 1))
+    local memory, x = element.memory, arguments[#arguments]
+    local narrowed, seen = views.narrow(b, element, x), { type = memory.type }
+    local look, try, again, done = ir.new_block(), ir.new_block(), ir.new_block(), ir.new_block()
+    element.capture.written, look.parameters = true, { seen }
+
+    local first = b:add({ op = "atomic_load", memory = memory, element.term }, memory.type)
+    b.block.exit, b.block = { op = "jump", target = look, first }, look
+    local old = views.widen(b, element, seen)
+    local wanted = replaces(b, old, x, arguments[#arguments - 1])
+    look.exit, b.block = { op = "branch", yes = try, no = done, wanted }, try
+    local found = { type = memory.type }
+    local replaced =
+      b:add({ op = "atomic_replace", memory = memory, found = found, element.term, seen, narrowed }, "bool")
+    try.exit, b.block = { op = "branch", yes = done, no = again, replaced }, done
+    again.exit = { op = "jump", target = look, found }
+    return { old }
+  end
+end
+
+return atomics
