@@ -84,6 +84,7 @@ support.everywhere("copying", function(space, there)
   it("fills and sums more than 2^32 elements #large", function()
     local made, v = pcall(kk.view, "uint8", (1 << 32) + 5, there)
     if not made then
+      support.contains(v, "out of memory")
       return pending(v)
     end
     finally(function()

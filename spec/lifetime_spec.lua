@@ -212,6 +212,11 @@ support.on_each_space("Ctrl-C", function(space)
 end)
 
 describe("an allocation that fails", function()
+  it("is not made for an empty dot product #unsanitized", function()
+    local code = 'local e = kk.view("float64", 0, { space = "serial" }) print(kk.dot(e, e))'
+    assert.equal("0.0\n", shell.output { "sh", "-c", 'ulimit -v 1000000; lua5.4 -l kk=kokkos -e "$0"', code })
+  end)
+
   it("is tried again after a collection #unsanitized", function()
     local script = [[ulimit -v 2000000; lua5.4 -l kk=kokkos -e '
       kk.initialize { space = "serial", threads = 1 }

@@ -85,6 +85,7 @@ support.on_each_space("line endings", function(space, there)
   it("are found past 2^32 in a view #large", function()
     local made, text = pcall(kk.view, "uint8", (1 << 32) + 9, there)
     if not made then
+      support.contains(text, "out of memory")
       return pending(text)
     end
     text[7], text[#text - 1] = 10, 10

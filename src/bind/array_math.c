@@ -7,9 +7,9 @@
 #include "core/elementwise.h"
 
 #include <math.h>
+#include <stdio.h>
 
 static kk_operand check_operand(const kk_frame *frame, int index) {
-  static const char *const names[] = {"", "operand 1", "operand 2", "operand 3"};
   lua_State *L = frame->L;
   if (lua_isinteger(L, index))
     return (kk_operand){NULL, KK_INT64, {.integer = lua_tointeger(L, index)}};
@@ -17,9 +17,14 @@ static kk_operand check_operand(const kk_frame *frame, int index) {
     return kk_real_operand(lua_tonumber(L, index));
   if (lua_isboolean(L, index))
     return (kk_operand){NULL, KK_BOOL, {.integer = lua_toboolean(L, index)}};
+  static const char *const first_names[] = {"", "operand 1", "operand 2", "operand 3"};
+  char later_name[32];
+  if (index > 3)
+    snprintf(later_name, sizeof later_name, "operand %d", index);
+  const char *name = index > 3 ? later_name : first_names[index];
   if (!kk_is_view(L, index) && !lua_istable(L, index))
-    kk_refuse(frame, index, names[index], "a view or a number");
-  return kk_view_operand(kk_check_view(frame, index, names[index]));
+    kk_refuse(frame, index, name, "a view or a number");
+  return kk_view_operand(kk_check_view(frame, index, name));
 }
 
 static kk_operand check_mask(const kk_frame *frame, int index) {
@@ -98,12 +103,12 @@ static int folded(lua_State *L, const char *name, kk_operator op) {
   if (lua_gettop(L) < 2)
     kk_raise(&frame, "it takes two operands or more%s",
              logical ? "" : "; v:min() and v:max() look within one view");
-  while (lua_gettop(L) > 1) {
+  for (int next = 2, count = lua_gettop(L); next <= count; next++) {
     const kk_operand a = (logical ? check_mask : check_operand)(&frame, 1);
-    push_binary(&frame, op, a, (logical ? check_mask : check_operand)(&frame, 2));
+    push_binary(&frame, op, a, (logical ? check_mask : check_operand)(&frame, next));
     lua_replace(L, 1);
-    lua_remove(L, 2);
   }
+  lua_settop(L, 1);
   return 1;
 }
 

@@ -8,7 +8,7 @@
 #include <time.h>
 
 enum { LIGHT_GRAIN = 1 << 15, HEAVY_TASKS = 1024, HEAVIEST_GRAIN = 1 << 14, MOST_TASKS = 1 << 22 };
-enum { MS_IN_A_PIECE = 20 };
+enum { MS_IN_A_PIECE = 20, TOO_FEW_TO_TIME = 256 };
 
 typedef struct {
   const kk_call *call;
@@ -30,6 +30,10 @@ static int64_t coarse_milliseconds(void) {
 static void run_in_pieces(const kk_element *handle, int64_t begin, int64_t end,
                           kk_element *partial) {
   heavy_job *job = handle->pointer;
+  if (end - begin <= job->piece && end - begin <= TOO_FEW_TO_TIME) {
+    job->kernel(job->slots, begin, end, partial, false);
+    return;
+  }
   for (int64_t next = begin; next < end;) {
     const int64_t piece = job->piece, count = kk_clamp(end - next, 1, piece);
     const int64_t started = coarse_milliseconds();

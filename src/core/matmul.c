@@ -128,12 +128,14 @@ bool kk_dot(const kk_call *call, const kk_view *a, const kk_view *b, kk_element 
   bool done = false;
   *dtype = kk_is_real(working) ? KK_FLOAT64 : working;
   value->bits = 0;
+  if (a->shape.extent[0] == 0)
+    return true;
   if (kk_is_real(working)) {
     const kk_view left = as_matrix(a), right = as_matrix(b);
     chunked_dot dot = {
         {.single = working == KK_FLOAT32, .m = 1, .n = 1}, a->shape.extent[0], 0, NULL};
-    done = dot.length == 0 || (prepare(call, &left, working, &dot.whole.a, &first) &&
-                               prepare(call, &right, working, &dot.whole.b, &second));
+    done = prepare(call, &left, working, &dot.whole.a, &first) &&
+           prepare(call, &right, working, &dot.whole.b, &second);
     dot.whole.a.transposed = !dot.whole.a.transposed;
     done = done && add_up_chunks(call, &dot, &value->real);
   } else {
