@@ -74,7 +74,7 @@ describe("a node with 300 threads", function()
   end)
 end)
 
-describe("a container", function()
+describe("a container #unsanitized", function()
   local function in_container(statistics, code)
     local script = [[
       mount -t tmpfs none /sys/fs/cgroup || exit 77
