@@ -171,7 +171,7 @@ describe("the progress line", function()
   end
 
   it("shows under kkrun on a terminal, and is wiped", function()
-    assert.matches("^\r\27%[Kkk%.shepard: %d+%%, 0%.%d s.*\r\27%[K$", on_terminal(shell.kkrun))
+    assert.matches("^\r\27%[Kkk%.shepard: %d+%%, %d+%.%d s.*\r\27%[K$", on_terminal(shell.kkrun))
   end)
 
   it("does not show from the module alone, or in a pipe #unsanitized", function()

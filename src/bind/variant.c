@@ -17,7 +17,7 @@ enum {
   CODE_BY_FUNCTION = 1, // weak
   CODE_BY_DUMP,         // a code is a table of lists of variants, by request
   TRANSLATIONS,         // by variant id
-  MESSAGES,             // the latest, by ticket
+  MESSAGES,             // the latest by ticket, and their tickets by text
   COMPILER_LOADER,
 };
 _Static_assert(COMPILER_LOADER == (int)KK_STATE_VALUES, "the state has a user value for each");
@@ -312,16 +312,24 @@ lua_Integer kk_ticket_for(const kk_frame *frame, int index) {
   enum { MOST_KEPT = 1 << 15 };
   lua_State *L = frame->L;
   const int messages = push_table(L, MESSAGES);
-  lua_Integer *last = &frame->state->last_ticket;
-  lua_rawgeti(L, messages, *last);
-  if (!lua_rawequal(L, -1, index)) {
+  lua_pushvalue(L, index);
+  const bool is_known = lua_rawget(L, messages) != LUA_TNIL;
+  const lua_Integer ticket = is_known ? lua_tointeger(L, -1) : ++frame->state->last_ticket;
+  if (!is_known) {
     lua_pushvalue(L, index);
-    lua_rawseti(L, messages, ++*last);
-    lua_pushnil(L);
-    lua_rawseti(L, messages, *last - MOST_KEPT);
+    lua_rawseti(L, messages, ticket);
+    lua_pushvalue(L, index);
+    lua_pushinteger(L, ticket);
+    lua_rawset(L, messages);
+    if (lua_rawgeti(L, messages, ticket - MOST_KEPT) != LUA_TNIL) {
+      lua_pushnil(L);
+      lua_rawset(L, messages);
+      lua_pushnil(L);
+      lua_rawseti(L, messages, ticket - MOST_KEPT);
+    }
   }
   lua_settop(L, messages - 1);
-  return *last;
+  return ticket;
 }
 
 void kk_raise_failure(const kk_frame *frame, kk_failure failure) {
