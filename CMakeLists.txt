@@ -61,8 +61,8 @@ function(kk_install_module target name)
   install(TARGETS ${target} LIBRARY DESTINATION ${KK_C_MODULE_DIR})
 endfunction()
 
-file(GLOB module_sources CONFIGURE_DEPENDS src/bind/*.c src/core/*.c src/io/*.c src/io/*.cpp src/mpi/*.c
-     src/opencl/*.c src/sys/*.c)
+file(GLOB_RECURSE module_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c src/*.cpp)
+list(FILTER module_sources EXCLUDE REGEX "^src/(kkrun|mpi/shim)/")
 add_library(core MODULE ${module_sources})
 set_target_properties(core PROPERTIES C_VISIBILITY_PRESET hidden)
 target_compile_options(core PRIVATE -fno-plt) # a small launch is mostly calls into Lua
@@ -87,7 +87,7 @@ target_link_libraries(lua_host INTERFACE ${CMAKE_DL_LIBS} m)
 target_link_options(lua_host INTERFACE LINKER:--export-dynamic)
 
 file(GLOB kkrun_sources CONFIGURE_DEPENDS src/kkrun/*.c)
-add_executable(kkrun ${kkrun_sources} src/core/status.c src/sys/launcher.c src/sys/library.c
+add_executable(kkrun ${kkrun_sources} src/base/status.c src/sys/launcher.c src/sys/library.c
                src/sys/limits.c)
 set_target_properties(kkrun PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(kkrun PRIVATE lua_host)

@@ -34,10 +34,16 @@ macro(kk_find_kokkos variable)
   set(CMAKE_CXX_EXTENSIONS OFF)
 endmacro()
 
-function(kk_add_engine target)
+# The shared sources, and those of the caller's folder.
+function(kk_list_engine_sources variable)
   set(kernels ${PROJECT_SOURCE_DIR}/kernels)
   file(GLOB sources CONFIGURE_DEPENDS ${kernels}/*.cpp ${kernels}/arrays/*.cpp ${kernels}/spatial/*.cpp *.cpp)
-  add_library(${target} MODULE ${sources})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+function(kk_add_engine target)
+  set(kernels ${PROJECT_SOURCE_DIR}/kernels)
+  add_library(${target} MODULE ${ARGN})
   set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
   target_include_directories(${target} PRIVATE . ${kernels} ${PROJECT_SOURCE_DIR}/src)
   # kernels/isolation.cpp gives the reasons for the wraps.

@@ -58,7 +58,7 @@ local function read_samples(path, flags)
   if latlon and span(second) > 180 and span(second % 360) < 180 then
     second = second % 360 -- across the date line
   end
-  return kk.filter(kk.columns { first, second }, whole), kk.filter(values, whole), latlon, title
+  return kk.columns { first, second }[whole], values[whole], latlon, title
 end
 
 ---@param index kokkos.Index

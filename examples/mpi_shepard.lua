@@ -9,7 +9,7 @@ local n, count = math.tointeger(arg[1]) or 1000, math.tointeger(arg[2]) or 10000
 ---@param places kokkos.View
 ---@return kokkos.View
 local function surface(places)
-  return kk.sin(4 * places:subview(kk.ALL, 1)) * places:subview(kk.ALL, 2)
+  return kk.sin(4 * places[":, 1"]) * places[":, 2"]
 end
 
 -- Only rank 0 has the samples, as if it had read them from a file.

@@ -6,9 +6,8 @@ local kk = require "kokkos"
 local n, dt = math.tointeger(arg[1]) or 2000, 1e-4
 local position, velocity = kk.view("float64", { n, 3 }), kk.view("float64", { n, 3 })
 
-kk.parallel_for("place", n, function(i)
-  position[i][1], position[i][2] = math.cos(2 * math.pi * i / n), math.sin(2 * math.pi * i / n)
-end)
+local angles = 2 * math.pi * kk.arange(1, n) / n
+position[":, 1"], position[":, 2"] = kk.cos(angles), kk.sin(angles)
 
 kk.parallel_for("kick", n, function(i)
   local own, ax, ay, az = position[i], 0.0, 0.0, 0.0
@@ -25,11 +24,7 @@ kk.parallel_for("kick", n, function(i)
   speed[1], speed[2], speed[3] = speed[1] + dt * ax, speed[2] + dt * ay, speed[3] + dt * az
 end)
 
-kk.parallel_for("drift", { n, 3 }, function(i, d)
-  position[i][d] = position[i][d] + dt * velocity[i][d]
-end)
+position[":"] = position + dt * velocity
 
-local total = kk.parallel_reduce("radius", n, function(i)
-  return math.sqrt(position[i][1] ^ 2 + position[i][2] ^ 2)
-end)
-print(("mean radius after one step: %.12f"):format(total / n))
+local radii = kk.sqrt((position ^ 2):sum { dim = 2 })
+print(("mean radius after one step: %.12f"):format(radii:mean()))

@@ -12,21 +12,21 @@ local spacing = 1 / (n + 1)
 
 -- The five-point Laplacian: each pair of neighbours gives two triplets, and each point one.
 local point = kk.arange(1, n * n):reshape { n, n }
+---@param slice string
 ---@return kokkos.View
-local function points_of(...)
-  local part = point:subview(...):clone()
-  return part:reshape(part.size)
+local function points_of(slice)
+  return point[slice]:clone():reshape(-1)
 end
-local from = kk.concat { points_of { 1, n - 1 }, points_of(kk.ALL, { 1, n - 1 }) }
-local to = kk.concat { points_of { 2, n }, points_of(kk.ALL, { 2, n }) }
-local rows, cols = kk.concat { from, to, points_of() }, kk.concat { to, from, points_of() }
+local from = kk.concat { points_of ":-2, :", points_of ":, :-2" }
+local to = kk.concat { points_of "2:, :", points_of ":, 2:" }
+local rows, cols = kk.concat { from, to, points_of ":" }, kk.concat { to, from, points_of ":" }
 local A = kk.sparse(rows, cols, kk.where(kk.eq(rows, cols), 4, -1) / spacing ^ 2, { n * n, n * n })
 
 -- Five points are exact for a cubic, so the answer is known: u = x (1 - x^2) y (1 - y).
 local x = kk.linspace(spacing, 1 - spacing, n)
 local y = x:reshape { n, 1 }
-local exact = (x * (1 - x ^ 2) * y * (1 - y)):reshape(n * n)
-local b = (6 * x * y * (1 - y) + 2 * x * (1 - x ^ 2)):reshape(n * n)
+local exact = (x * (1 - x ^ 2) * y * (1 - y)):reshape(-1)
+local b = (6 * x * y * (1 - y) + 2 * x * (1 - x ^ 2)):reshape(-1)
 
 local started = kk.clock()
 local u, residual, direction = b * 0, b, b

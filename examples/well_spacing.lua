@@ -42,9 +42,9 @@ local FEET_IN_A_DEGREE = math.rad(EARTH_RADIUS)
 ---@param bottom kokkos.View
 ---@param longest number
 local function check_wells(ids, surface, bottom, longest)
-  local latitudes, apart = surface:subview(kk.ALL, 1), (bottom - surface + 180) % 360 - 180
-  local east = apart:subview(kk.ALL, 2) * kk.cos(kk.rad(latitudes))
-  local feet = kk.sqrt(apart:subview(kk.ALL, 1) ^ 2 + east ^ 2) * FEET_IN_A_DEGREE
+  local latitudes, apart = surface[":, 1"], (bottom - surface + 180) % 360 - 180
+  local east = apart[":, 2"] * kk.cos(kk.rad(latitudes))
+  local feet = kk.sqrt(apart[":, 1"] ^ 2 + east ^ 2) * FEET_IN_A_DEGREE
   local far, long = kk.abs(latitudes):argmax(), feet:argmax()
   if math.abs(latitudes[far]) > 90 then
     error(("well %s has latitude %g: are the columns swapped?"):format(ids[far], latitudes[far]), 0)
@@ -61,7 +61,7 @@ end
 ---@param depths kokkos.View|number
 ---@return kokkos.View
 local function in_space(places, depths)
-  local latitudes, longitudes = kk.rad(places:subview(kk.ALL, 1)), kk.rad(places:subview(kk.ALL, 2))
+  local latitudes, longitudes = kk.rad(places[":, 1"]), kk.rad(places[":, 2"])
   local radii = EARTH_RADIUS - depths
   local from_axis = radii * kk.cos(latitudes)
   return kk.columns {
@@ -80,7 +80,7 @@ local function say_what_is_measured(names, flags)
   local is_found, column = pcall(command_line.column, names, flags, "depth", DEPTH)
   print(
     "Distances are in plan view: wells that cross at different depths are 0 ft apart. To use depth, pass --depth "
-      .. (is_found and column or "COLUMN")
+    .. (is_found and column or "COLUMN")
   )
 end
 
@@ -111,18 +111,18 @@ local function read_wells(path, flags)
   )
   local depths = flags.depth
     and columns[flags.depth]
-      * (FEET_IN[flags["depth-units"] or "ft"] or error("--depth-units must be ft or m", 0))
+    * (FEET_IN[flags["depth-units"] or "ft"] or error("--depth-units must be ft or m", 0))
   if depths then
     print(("%d more have no depth and are left out"):format((placed & kk.isnan(depths)):sum()))
     placed = placed & kk.logical_not(kk.isnan(depths))
   end
-  bottom = kk.where(vertical:reshape { #vertical, 1 }, surface, bottom)
+  bottom = kk.where(vertical:reshape { -1, 1 }, surface, bottom)
   local ids = kk.filter(columns[wanted[1]], placed)
-  surface, bottom = kk.filter(surface, placed), kk.filter(bottom, placed)
+  surface, bottom = surface[placed], bottom[placed]
   assert(#ids >= 2, "two wells or more are needed")
   check_wells(ids, surface, bottom, command_line.number(flags, "longest") or 100000)
   if depths then
-    return ids, kk.segments(in_space(surface, 0), in_space(bottom, kk.filter(depths, placed)))
+    return ids, kk.segments(in_space(surface, 0), in_space(bottom, depths[placed]))
   end
   return ids, kk.segments(surface, bottom)
 end
@@ -157,8 +157,8 @@ command_line.run(function()
   local columns, names = { id = ids }, { "id" }
   for rank = 1, math.floor(k) do
     local name, distance = "neighbour_" .. rank, "distance_ft_" .. rank
-    columns[name] = kk.take(ids, neighbours:subview(kk.ALL, rank), { missing = "" })
-    columns[distance] = feet:subview(kk.ALL, rank)
+    columns[name] = kk.take(ids, neighbours[{ {}, rank }], { missing = "" })
+    columns[distance] = feet[{ {}, rank }]
     table.move({ name, distance }, 1, 2, #names + 1, names)
   end
   local out = flags.out or "spacing.csv"
@@ -172,7 +172,8 @@ command_line.run(function()
   local touching = kk.eq(columns.distance_ft_1, 0):sum()
   if touching > 0 then
     print(
-      ("%d wells are at 0 ft: they share a surface position%s. --measure midpoint measures from each well's middle"):format(
+      ("%d wells are at 0 ft: they share a surface position%s. --measure midpoint measures from each well's middle")
+      :format(
         touching,
         flags.depth and "" or ", or cross in plan view"
       )

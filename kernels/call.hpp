@@ -5,7 +5,8 @@
 #include "portable.hpp"
 
 extern "C" {
-#include "core/engine.h"
+#include "base/array.h"
+#include "device/services.h"
 }
 
 #include <string>

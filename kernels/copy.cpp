@@ -38,7 +38,57 @@ struct Copy {
   }
 };
 
+// `first` and `step` are the thread's, among the elements of a copy.
+KK_KERNEL void copy_small(const kk_small_copy &copy, int first, int step) {
+  visit_size(copy.element_size, [&](auto constant) {
+    auto *to = static_cast<decltype(constant) *>(copy.to);
+    const auto *from = static_cast<const decltype(constant) *>(copy.from);
+    constant = static_cast<decltype(constant)>(copy.constant.bits);
+    const auto move = [&](int row, int column) {
+      to[row * copy.to_stride[0] + column * copy.to_stride[1]] =
+          from ? from[row * copy.from_stride[0] + column * copy.from_stride[1]] : constant;
+    };
+    if constexpr (on_gpu) {
+      for (int i = first; i < copy.rows * copy.columns; i += step)
+        move(i / copy.columns, i % copy.columns);
+    } else {
+      const bool is_dense = from && copy.to_stride[1] == 1 && copy.from_stride[1] == 1;
+      for (int row = 0; row < copy.rows; row++) {
+        if (is_dense)
+          memcpy(to + row * copy.to_stride[0], from + row * copy.from_stride[0],
+                 sizeof constant * copy.columns);
+        for (int column = 0; !is_dense && column < copy.columns; column++)
+          move(row, column);
+      }
+    }
+  });
+}
+
+#ifdef __CUDACC__
+constexpr int copying_team = 1024;
+
+struct CopyInTurn {
+  kk_small_copies job;
+
+  KK_KERNEL void operator()(Team team) const {
+    for (int i = 0; i < job.count; i++) {
+      copy_small(job.copies[i], team.thread, copying_team);
+      __syncthreads();
+    }
+  }
+};
+#endif
+
 } // namespace
+
+void copy_in_turn(const Call &, const kk_small_copies *job) {
+#ifdef __CUDACC__
+  for_teams<copying_team>("kk.copy", 1, CopyInTurn{*job});
+#else
+  for (int i = 0; i < job->count; i++)
+    copy_small(job->copies[i], 0, 1);
+#endif
+}
 
 void fill(const Call &call, const kk_array *to, kk_element value) {
   const Walk walk(*to, *to);

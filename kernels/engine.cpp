@@ -1,6 +1,8 @@
 // The plug-in's table.
+#include "arrays/entries.hpp"
 #include "entries.hpp"
 #include "kokkos_version.hpp"
+#include "spatial/entries.hpp"
 
 #include <cstdio>
 #include <sstream>
@@ -53,18 +55,34 @@ void announce(const char *label, const void *data, size_t bytes, bool allocated)
   }
 }
 
-kk_engine make_table() {
-  kk_engine table{};
-  table.start = guarded<start>;
-  table.stop = stop;
-  table.describe = guarded<describe>;
-  table.announce = announce;
-  table.fence = guarded<fence>;
-  table.fill = guarded<fill>;
-  table.copy = guarded<copy>;
-  table.convert = guarded<convert>;
-  table.sum = guarded<sum>;
-  table.scan = guarded<scan>;
+kk_array_engine make_array_table() {
+  kk_array_engine table{};
+  table.map = guarded<map>;
+  table.reduce = guarded<reduce>;
+  table.accumulate = guarded<accumulate>;
+  table.sort = guarded<sort>;
+  table.quantile = guarded<quantile>;
+  table.histogram = guarded<histogram>;
+  table.take = guarded<take>;
+  table.put = guarded<scatter>;
+  table.filter = guarded<filter>;
+  table.search = guarded<search_sorted>;
+  table.bounds = guarded<bounds>;
+  table.corrects_squares = on_gpu;
+  table.generate = guarded<generate>;
+  table.integer_product = guarded<integer_product>;
+  table.compress = guarded<compress>;
+  table.expand = guarded<expand>;
+#ifndef __CUDACC__
+  table.select_quantiles = guarded<select_quantiles>;
+  table.interpret = guarded<interpret>;
+  table.sparse_product = guarded<sparse_product>;
+#endif
+  return table;
+}
+
+kk_spatial_engine make_spatial_table() {
+  kk_spatial_engine table{};
   table.survey = guarded<survey>;
   table.nearest = guarded<nearest>;
   table.nearest_segments = guarded<nearest_segments>;
@@ -72,8 +90,26 @@ kk_engine make_table() {
   table.build_index = guarded<build_index>;
   table.free_index = free_index;
   table.shepard = guarded<shepard>;
+  return table;
+}
+
+kk_engine make_table() {
+  static const kk_array_engine arrays = make_array_table();
+  static const kk_spatial_engine spatial = make_spatial_table();
+  kk_engine table{};
+  table.start = guarded<start>;
+  table.stop = stop;
+  table.describe = guarded<describe>;
+  table.announce = announce;
+  table.fill = guarded<fill>;
+  table.copy = guarded<copy>;
+  table.copy_in_turn = guarded<copy_in_turn>;
+  table.convert = guarded<convert>;
+  table.sum = guarded<sum>;
+  table.scan = guarded<scan>;
   table.lines = guarded<lines>;
-  table.arrays = array_table();
+  table.arrays = &arrays;
+  table.spatial = &spatial;
   add_target_entries(table);
   return table;
 }

@@ -21,6 +21,14 @@ inline void initialize_kokkos(int threads, int device) {
   Kokkos::initialize(settings);
 }
 
+#ifdef __CUDACC__
+// Kokkos's own way is an instance for each stream. But making one waits for the whole GPU, and it
+// must be destroyed before its stream, which a host owns. This field is the same from 3.4 to 5.0.
+inline void redirect(const Kokkos::Cuda &instance, cudaStream_t stream) {
+  instance.impl_internal_space_instance()->m_stream = stream;
+}
+#endif
+
 constexpr bool kokkos_reads_tools_libs = KOKKOS_VERSION >= 30700;
 
 } // namespace kk

@@ -88,7 +88,6 @@ support.everywhere("array arithmetic", function(space, on)
     } do
       raises("not a Lua boolean: v == x is just one, so use kk.eq", evaluate, code, v)
     end
-    raises("kk.filter(v, mask)", evaluate, "a[kk.eq(a, 1)]", v)
     raises("must be a bool view, not float64", kk.where, v, 1, 2)
   end)
 
@@ -410,7 +409,8 @@ support.on_each_space("linear algebra", function(space, on)
     local a = kk.view("float64", { 2, 3 }, on)
     raises("kk.matmul: shapes [2, 3] and [2, 3] cannot be multiplied", kk.matmul, a, a)
     raises("kk.dot: shapes [3] and [2] cannot", kk.dot, a[1], a:subview(kk.ALL, 1))
-    raises("each must be a vector or a matrix", kk.matmul, a:reshape { 1, 2, 3 }, a[1])
+    raises("each must be a vector or a matrix", kk.dot, a:reshape { 1, 2, 3 }, a[1])
+    raises("the batches do not broadcast", kk.matmul, a:reshape { 2, 1, 3 }, kk.stack { a, a, a }:reshape { 3, 3, 2 })
   end)
 
   it("does not read what its result's memory held before", function()
@@ -473,14 +473,14 @@ describe("the linear algebra libraries", function()
       local before = threads()
       print(select(2, pcall(kk.matmul, a, a)), threads() == before)
     ]]
-    local limited =
-      { "sh", "-c", 'ulimit -v 900000; exec lua5.4 -e "$0"', code, env = { OMP_NUM_THREADS = 8 } }
+    local limited = {
+      "sh", "-c", 'ulimit -v 900000; exec lua5.4 -e "$0"', code, env = { OMP_NUM_THREADS = 8 },
+    }
     assert.matches("OpenBLAS needs .*\ttrue\n", shell.output(limited))
   end)
 
   it("lose a sparse matrix to kk.finalize", function()
-    local code =
-      "local A = kk.sparse({ 1 }, { 1 }, 1, { 1, 1 }) kk.finalize() print(kk.memory().used, pcall(A.todense, A))"
+    local code = "local A = kk.sparse({ 1 }, { 1 }, 1, { 1, 1 }) kk.finalize() print(kk.memory().used, pcall(A.todense, A))"
     support.contains(shell.lua(code), "0\tfalse\tA:todense: A is a closed sparse matrix")
   end)
 end)

@@ -12,9 +12,11 @@ local function compile(f, kind, operands)
   local ops = kind == "reduce" and { "sum" } or {}
   local program = front(f, { kind = kind, rank = 1, ops = ops, checked = true, operands = operands or {} })
   check(program)
-  for _, pass in ipairs(passes) do
-    pass(program)
-    check(program)
+  for _, body in ipairs(ir.bodies(program)) do
+    for _, pass in ipairs(passes) do
+      pass(body)
+      check(program)
+    end
   end
   return program
 end
@@ -37,8 +39,8 @@ describe("the compiler", function()
   it("makes a well-formed program of any function, and every pass keeps it so", function()
     for seed = 1, 200 do
       math.randomseed(seed)
-      local source = programs.generate()
-      local is_sound, problem = pcall(compile, assert(load(source))(), "map", { 1, 2, 0.5, 1.5 })
+      local source = programs.generate(({ "tables", "nested" })[seed % 4])
+      local is_sound, problem = pcall(compile, assert(load(source))(kk), "map", { 1, 2, 0.5, 1.5 })
       assert.is_true(is_sound, source .. "\n" .. tostring(problem))
     end
   end)
@@ -68,6 +70,53 @@ block1()
     assert.same({ -1, 0, "a2" }, { program.bounds[1].low, program.bounds[1].high, program.output.name })
   end)
 
+  it("hoists checks that are linear in the index, and no others", function()
+    for index, is_hoisted in pairs { ["2 * i - k"] = true, ["k * k + 9 - i"] = true, k = true, ["k * i"] = false, ["i // 2"] = false } do
+      local program = compile(load(("local x, k = ... return function(i) return x[%s] end"):format(index))(x, 1), "reduce")
+      assert.equal(is_hoisted, ir.can_prove(program.bounds[1], { first = 1, last = 1 }), index)
+    end
+  end)
+
+  it("keeps a class's objects in registers", function()
+    local Point = {}
+    local function point(p, q)
+      return setmetatable({ p = p, q = q }, Point)
+    end
+    function Point.__add(a, b)
+      return point(a.p + b.p, a.q + b.q)
+    end
+
+    local function with_class(i)
+      local sum = point(x[i], 1.0) + point(2.0, x[i])
+      return sum.p * sum.q
+    end
+    local program = compile(with_class, "reduce")
+    assert.same({ 1, 6 }, { #program.blocks, #program.blocks[1] })
+  end)
+
+  it("knows the lengths of nested calls, from which a launch chooses its teams", function()
+    local side = 16
+    local lengths = compile(function(i)
+      local shape = { side, side }
+      local tile = kk.scratch("float64", shape)
+      for _ = 1, i do
+        kk.parallel_for(shape, function(r, c) tile[r][c] = r end)
+      end
+      kk.parallel_for(#x, function(j) x[j] = tile[1][1] end)
+    end, "for").lengths
+    assert.same({ 16, 16, 1 }, { lengths[1].constant, lengths[2].constant, lengths[#lengths].dimension })
+  end)
+
+  it("gives a nested call only the values that it uses", function()
+    local text = printed(compile(function(i)
+      local used, unused = x[i], y[i]
+      return unused + kk.parallel_reduce(4, function(j)
+        return j * used
+      end)
+    end, "reduce"))
+    assert.is_truthy(text:find "float64 = nested 1, 4, v%d+ taking %(input%d+%)\n", text)
+  end)
+
   it("finds no output where an element may be read, missed or out of order", function()
     for _, body in ipairs { "x[i] = x[i] + 1", "if i > 2 then x[i] = 1 end", "x[i + 1] = 1", "x[i] = 1 // i" } do
       assert.is_nil(
@@ -93,6 +142,32 @@ block1()
     for name, write in pairs(programs.large) do
       local small, large = compile(load(write(90))(x), "reduce"), compile(load(write(180))(x), "reduce")
       assert.is_true(count(large) < 2.2 * count(small) and count(large) < 250 * 180, name)
+    end
+  end)
+
+  it("makes well-formed programs of array operations, for every operator and dtype", function()
+    local arrays, recipes = require "kokkos.jit.arrays", { "scan minimum float64 32", "scan add int64 32" }
+    for _, dtype in ipairs(support.dtypes) do
+      for _, row in ipairs(require("kokkos.core").operators()) do
+        local operands = table.concat({ dtype, "=" .. dtype, "bool" }, " ", 1, row.arity)
+        if row[dtype:find "float" and "on_reals" or "on_integers"] then
+          table.insert(recipes, ("map %s %s 2 %s %s"):format(row.name, dtype, dtype, operands))
+        end
+      end
+      table.insert(recipes, ("map less exact 1 bool %s uint64"):format(dtype))
+      table.insert(recipes, ("convert int8 %s checked"):format(dtype))
+      for reducer in ("total product squares least place_of_greatest count_numbers all_nonzero"):gmatch "%S+" do
+        table.insert(recipes, ("reduce %s %s float64 skip float32 elements"):format(reducer, dtype))
+        table.insert(recipes, ("reduce %s %s int64 keep float64 parts"):format(reducer, dtype))
+      end
+    end
+    for _, recipe in ipairs(recipes) do
+      local program = arrays(recipe)
+      assert.is_true(pcall(check, program), recipe)
+      for _, pass in ipairs(passes) do
+        pass(program)
+        assert.is_true(pcall(check, program), recipe)
+      end
     end
   end)
 

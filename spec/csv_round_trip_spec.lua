@@ -8,7 +8,6 @@ local NAN = 0 / 0
 local ROUNDS = tonumber(os.getenv "KK_SPEC_TABLES") or 1500
 
 -- Pieces of all that the reader looks out for.
--- stylua: ignore
 local PIECES = {
   "#", "# ", "%", "!", "@", "x", "y", "Ann Lee", " ", ",", ";", "|", "\t", "\n", "\r", "\r\n", '"', "é",
   "\u{feff}", "sep=", "m", "degC", "5s", "---", "Avg", "1 2", "END", "<0.4", "#3", "2020-01-01", "a,b", "'",

@@ -225,8 +225,7 @@ describe("kk.read_csv", function()
     local path = shell.temporary_name()
     local line = ("0.1234567890123456789012345678901234567890,"):rep(9) .. "1\n"
     support.write_file(path, "a,b,c,d,e,f,g,h,i,j\n" .. line:rep(1500000))
-    local code =
-      'print(#kk.read_csv(%q, { space = "openmp" }).j, io.open("/proc/self/status"):read("a"):match "VmHWM:%%s*(%%d+)" or 0)'
+    local code = 'print(#kk.read_csv(%q, { space = "openmp" }).j, io.open("/proc/self/status"):read("a"):match "VmHWM:%%s*(%%d+)" or 0)'
     local rows, kibibytes = shell.lua(code:format(path)):match "(%d+)\t(%d+)"
     os.remove(path)
     assert.equal("1500000", rows)
@@ -246,7 +245,7 @@ describe("kk.read_csv on public data", function()
   end
 
   for name in
-    ("comma_in_quotes empty empty_crlf escaped_quotes json newlines newlines_crlf quotes_and_newlines simple simple_crlf utf8"):gmatch "%S+"
+  ("comma_in_quotes empty empty_crlf escaped_quotes json newlines newlines_crlf quotes_and_newlines simple simple_crlf utf8"):gmatch "%S+"
   do
     with_file("csv-spectrum/csvs/" .. name .. ".csv", function(path)
       local columns, names = kk.read_csv(path, { types = "string" })
@@ -337,8 +336,7 @@ describe("kk.write_csv", function()
     local path = shell.temporary_name()
     kk.write_csv(path, { ["a,b"] = TEXTS, n = kk.arange(1, #TEXTS) }, { "n", "a,b" })
     assert.same(TEXTS, kk.read_csv(path)["a,b"])
-    local code =
-      "import csv, json, sys; print(json.dumps([r['a,b'] for r in csv.DictReader(open(sys.argv[1], encoding='utf-8'))]))"
+    local code = "import csv, json, sys; print(json.dumps([r['a,b'] for r in csv.DictReader(open(sys.argv[1], encoding='utf-8'))]))"
     assert.same(TEXTS, (require("dkjson").decode(shell.output { "python3", "-c", code, path })))
   end)
 

@@ -194,8 +194,7 @@ support.describe_on("cuda", "a CUDA library", function(_, on)
   end)
 
   it("converts every dtype", function()
-    local signature =
-      "float64*, bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32, float64"
+    local signature = "float64*, bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32, float64"
     local out, rest =
       kk.view("float64", 11, on), { -128, -300.0, -70000, -2 ^ 40, 255, 65535, 2 ^ 32 - 1, 2 ^ 63, 3, 0.1 }
     library:kernel("every", signature):launch(ONE, out, true, table.unpack(rest))

@@ -131,4 +131,79 @@ support.describe_on("cuda", "a CUDA stream", function(_, on)
     event:close()
     raises("closed CUDA event", event.record, event)
   end)
+
+  describe("that a state has made its own", function()
+    local foreign
+
+    setup(function()
+      foreign = require("cuda_host").non_blocking_stream(kk.cuda.device())
+    end)
+
+    after_each(function()
+      kk.cuda.use()
+    end)
+
+    local function every_kind_of_work(v)
+      local doubled = add_late(v, 1) * 2
+      kk.parallel_for(4, function(i)
+        v[i] = doubled[i] + i
+      end)
+      local matrix = kk.sparse({ 1, 2 }, { 1, 2 }, add_late(v:subview { 1, 2 }, 0), { 2, 4 })
+      return {
+        add_late(v, 1):sum(),
+        kk.dot(add_late(v, 1), v),
+        kk.matmul(matrix, add_late(v, 1)):totable(),
+        kk.matmul(add_late(v, 1):reshape { 2, 2 }, v:reshape { 2, 2 }):totable(),
+        add_late(v, 1):cumsum():totable(),
+        add_late(v, 1):sort({ descending = true }):totable(),
+        kk.nearest(add_late(v, 1):reshape { 4, 1 }, { queries = kk.from({ { 0 } }, on) })[1],
+        add_late(v, 1):to("openmp"):totable(),
+      }
+    end
+
+    it("orders every kind of work", function()
+      local expected = every_kind_of_work(kk.view("float64", 4, on))
+      assert.equal(22, expected[1])
+      for _, own in ipairs { stream, foreign } do
+        kk.cuda.use(own)
+        assert.same(expected, every_kind_of_work(kk.view("float64", 4, on)))
+      end
+    end)
+
+    it("follows the work and the memory of the stream before, and those that calls name", function()
+      local v = kk.view("float64", 64, on)
+      for turn, own in ipairs { foreign, stream, foreign, false, foreign } do
+        add_late(v, 1)
+        add_late(kk.view("float64", 64, on), 100):close()
+        kk.cuda.use(own or nil)
+        local fresh = kk.view("float64", 64, on)
+        assert.same({ 64 * (2 * turn - 1), 0 }, { v:sum(), fresh:sum() })
+        assert.equal(128 * turn, add_late(v, 1, other):sum())
+      end
+    end)
+
+    it("does not wait for the default stream, if it is a host's that does not", function()
+      local flag, seen = kk.view("float64", 1, on), kk.view("float64", 1, on)
+      local await = library:kernel("await", "float64*, float64*")
+      local addresses = { flag:pointer(), seen:pointer() }
+      kk.cuda.use(foreign)
+      -- The first use of a kernel may wait for the whole GPU, to load it.
+      assert.equal(0.3, seen:fill(0.3)[1])
+      -- A launch from outside, which stalls the default stream until the flag is set.
+      require("cuda_host").launch_on_default(kk.cuda.device(), await:pointer(), table.unpack(addresses))
+      assert.equal(0.7, flag:fill(0.7)[1])
+      kk.cuda.use()
+      assert.equal(0.7, seen[1])
+    end)
+
+    it("is left when it is closed", function()
+      local own, v = kk.cuda.stream(), kk.view("float64", 4, on)
+      kk.cuda.use(own)
+      add_late(v, 1)
+      own:close()
+      assert.equal(8, add_late(v, 1):sum())
+      raises("the stream is a closed stream", kk.cuda.use, own)
+      raises("the stream must be a stream", kk.cuda.use, 1)
+    end)
+  end)
 end)

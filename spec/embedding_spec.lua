@@ -116,8 +116,7 @@ describe("the installed package #unsanitized", function()
   end)
 
   it("builds and runs the C host, through pkg-config", function()
-    local command =
-      'cc -std=c99 -Wall -Wextra -pedantic "$1" -o "$2" $(pkg-config --cflags --libs lua-kokkos) && "$2" "$3"'
+    local command = 'cc -std=c99 -Wall -Wextra -pedantic "$1" -o "$2" $(pkg-config --cflags --libs lua-kokkos) && "$2" "$3"'
     assert.equal(
       "the last cell is 12, and the rows add up to 10 20 30\nreleased\n",
       shell.output {
@@ -165,7 +164,7 @@ end)
 
 describe("a host that others wrote #unsanitized", function()
   local SUM =
-    [[local kk = require "kokkos" local v = kk.arange(1, 100000) local total = kk.parallel_reduce(#v, function(i) return v[i] % 7 end)]]
+  [[local kk = require "kokkos" local v = kk.arange(1, 100000) local total = kk.parallel_reduce(#v, function(i) return v[i] % 7 end)]]
 
   it("can be clingo", function()
     if not has "clingo" then

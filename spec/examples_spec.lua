@@ -40,8 +40,9 @@ support.on_each_space("examples/cities.lua", function(space)
     support.near(least / 1000, tonumber(km), 0.051)
 
     local metres, latitude, longitude = out:match "highest cell: ([%d.]+) m, at (%S+), (%S+)"
-    local cell, options =
-      { tonumber(latitude), tonumber(longitude) }, { metric = "latlon", k = 12, radius = 500e3 }
+    local cell, options = {
+      tonumber(latitude), tonumber(longitude) }, { metric = "latlon", k = 12, radius = 500e3,
+    }
     support.near(reference.shepard(places, elevations, cell, options), tonumber(metres), 0.051)
   end)
 end)
@@ -76,6 +77,25 @@ support.on_each_space("the kernel examples", function(space)
       pull = pull + 1 / (4 * math.sin(math.pi * j / 500))
     end
     support.near(1 - pull * 1e-8, tonumber(run("nbody", 500):match ": (%S+)"), 2e-12)
+  end)
+
+  it("y·Ax is the product of two arithmetic series", function()
+    support.near(301 / 2 * 1001 / 2, tonumber(run("y_ax", 300, 1000):match "= ([%d.]+)"), 1e-6)
+  end)
+
+  it("the tiled product agrees with kk.matmul, at a side that is no multiple of the tile", function()
+    support.near(0, tonumber(run("tiled_product", 70):match ": (%S+)"), 1e-12)
+  end)
+
+  it("the ray tracer draws what the interpreter does", function()
+    local picture, example = shell.temporary_name(), support.root .. "/examples/ray_tracer.lua"
+    local function brightness(text)
+      return tonumber(text:match "brightness is (%S+)")
+    end
+    local compiled = brightness(run("ray_tracer", picture, 64, 8))
+    assert.equal(64, string.unpack(">I4", support.read_file(picture), 17))
+    local interpreted = shell.temporary_file((support.read_file(example):gsub(", pixel%)", ", pixel, { interpret = true })")))
+    support.near(brightness(shell.output { shell.kkrun, "--space", "serial", interpreted, picture, 64, 8 }), compiled, 0.004)
   end)
 
   it("pi is within four standard errors", function()

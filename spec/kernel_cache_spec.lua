@@ -37,8 +37,8 @@ support.everywhere("the kernel cache", function(space, there)
   end)
 
   it("tells apart functions on one line, stripped ones, and changed helpers", function()
-    local one, two = load "return function(i) return i end, function(i) return -i end"()
-    local stripped = load(string.dump(load "return function(i) return i * i end"(), true))
+    local one, two = load "return function(i) return i end, function(i) return -i end" ()
+    local stripped = load(string.dump(load "return function(i) return i * i end" (), true))
     local helper = one
     local function through(i)
       return helper(i)
@@ -87,12 +87,38 @@ support.everywhere("the kernel cache", function(space, there)
       end)):match "step.*", translations)]],
       env
     )
-    assert.equal("step {1} 2900\t1\n", out)
+    assert.equal("step {1} 2900\n\tin iteration 1\t1\n", out)
+  end)
+
+  it("keeps a bounded amount of code, however many kernels a script makes", function()
+    local out = shell.lua(
+      [[
+      local function mappings()
+        local count = 0
+        for _ in io.lines "/proc/self/maps" do count = count + 1 end
+        return count
+      end
+      collectgarbage "stop"
+      local x, total, most = kk.view("int64", 1), 0, 0
+      local function old(i) return i end
+      for turn = 1, 3100 do
+        local f = load("local x = ... return function(i) x[i] = x[i] + 1 end", "=chunk " .. turn)(x)
+        kk.parallel_for(1, f)
+        if turn % 100 == 0 then
+          total, most = total + kk.parallel_reduce(3, old), math.max(most, mappings())
+        end
+      end
+      collectgarbage()
+      local sum = x[1]
+      local _, problem = pcall(function() kk.parallel_for(2, function(i) x[i] = 0 end) kk.fence() end)
+      print(sum, total, most < 8000, collectgarbage "count" < 5000, problem:match "index 2")]],
+      { KK_SPACE = space }
+    )
+    assert.equal("3100\t186\ttrue\ttrue\tindex 2\n", out)
   end)
 
   it("follows a script's replacement of a math function", function()
-    local code =
-      "function math.abs(x) return 2 * x end print(kk.parallel_reduce(3, function(i) return math.abs(i) end))"
+    local code = "function math.abs(x) return 2 * x end print(kk.parallel_reduce(3, function(i) return math.abs(i) end))"
     assert.equal("12\n", shell.lua(code, { KK_SPACE = space }))
   end)
 
@@ -132,9 +158,10 @@ support.everywhere("the kernel cache", function(space, there)
 
   it("keeps labels as text, for --profile and Kokkos Tools", function()
     local label = [[a "b" */ $(c) %s]]
-    local code = ("local kk = require 'kokkos' for _ = 1, 3 do kk.parallel_for(%q, 9, function(_) end) end kk.from 'abcde'"):format(
-      label
-    )
+    local code = ("local kk = require 'kokkos' for _ = 1, 3 do kk.parallel_for(%q, 9, function(_) end) end kk.from 'abcde'")
+      :format(
+        label
+      )
     local env = { KK_SPACE = space, KOKKOS_TOOLS_LIBS = shell.helpers .. "/kokkos_tool.so" }
     local result = shell.run { shell.kkrun, "--profile", "-e", code, env = env }
     contains(result.out, space == "opencl" and "" or "kernel " .. label .. "\n") -- which has no Kokkos
@@ -146,8 +173,7 @@ end)
 describe("the kernel cache", function()
   it("drops its oldest entries when it is full, and nothing else", function()
     local folder = shell.temporary_name()
-    local fill =
-      'mkdir -m 700 "$1" && cd "$1" && truncate -s 200M kernel-0123456789abcdef mine && touch -d 2001-01-01 *'
+    local fill = 'mkdir -m 700 "$1" && cd "$1" && truncate -s 200M kernel-0123456789abcdef mine && touch -d 2001-01-01 *'
     shell.output { "sh", "-c", fill, "sh", folder }
     shell.lua(SUM, { KK_SPACE = "serial", KK_CACHE_DIR = folder })
     local left = table.concat(entries_in(folder), " ")

@@ -13,15 +13,9 @@ end
 describe("a function outside the subset", function()
   for body, reason in pairs {
     ["count = count + 1"] = "a kernel cannot assign to the upvalue 'count': use kk.parallel_reduce",
-    ["total = i"] = "a kernel cannot assign to the global 'total'",
     ["list.x = i"] = "a kernel cannot assign to a field of list",
-    ["local s = 'row ' .. i"] = "a kernel cannot make a string",
     ["f(i - 1)"] = "a kernel's helpers cannot recurse: write it as a loop",
-    ["print(i)"] = "a kernel cannot call print",
-    ["v[i] = math.random()"] = "a kernel cannot call math.random, which has one shared state: use kk.uniform",
-    ["v[i] = list[i]"] = "list is a Lua table, which a kernel can index only with constants",
-    ["local t = {}"] = "a kernel's tables are lists of 1 to 255 items",
-    ["for _ in next, list do end"] = "a kernel cannot use a generic for",
+    ["v[i] = os.time()"] = "a kernel cannot call os.time, which is written in C",
     ["v[i] = v:sum()"] = "a kernel cannot use a view's 'sum'",
     ["v[i] = alpha * 2"] = "attempt to perform arithmetic on a nil value (alpha)",
     ["v[i] = v + 1"] = "attempt to perform arithmetic on a view (v): index it first",
@@ -72,6 +66,48 @@ support.everywhere("a failing kernel", function(space, there)
     end)
   end
 
+  it("names the iteration, and the line of each call that led there", function()
+    local source = [[local kk, v = ...
+      local function read(j) return v[j] end
+      local function twice(j) return 2 * read(j) end
+      return function(i, k)
+        return kk.parallel_reduce(100, function(j)
+          return twice(i == 3 and k == 0 and j == 77 and 11 or 1)
+        end)
+      end]]
+    local f = load(source, "@job.lua")(kk, kk.view("float64", 10, there))
+    local expected = {
+      "job.lua:2: index 11 is out of bounds: dimension 1 of v has extent 10",
+      "called at job.lua:3",
+      "called at job.lua:6",
+      "in iteration 77 of the nested call at job.lua:5",
+      "in iteration (3, 0)",
+    }
+    raises(table.concat(expected, "\n\t"), kk.parallel_reduce, { 5, { -1, 1 } }, f)
+  end)
+
+  it("finds one bad value in a long vector loop, and does no iteration twice", function()
+    for dtype, most in pairs { int32 = 0x7fffffff, uint32 = 0xffffffff, int8 = 127, uint16 = 0xffff } do
+      local counts = kk.view(dtype, 100000, there)
+      counts[54321] = most
+      raises(("cannot hold %d\n\tin iteration 54321"):format(most + 1), function()
+        kk.parallel_for(#counts, function(i)
+          counts[i] = counts[i] + 1
+        end)
+        kk.fence()
+      end)
+      assert.same({ 1, most }, { kk.gt(counts, 1):sum(), counts[54321] })
+    end
+  end)
+
+  it("shows the values in a message that the kernel puts together", function()
+    local f = kernel_of([[assert(i ~= 4, "row " .. i .. (" has %.2f%%"):format(i / 3))]], there)
+    raises("job.lua:3: row 4 has 1.33%\n", function()
+      kk.parallel_for(10, f)
+      kk.fence()
+    end)
+  end)
+
   it("refuses a kernel that is too long", function()
     local f = kernel_of(("v[i] = v[i] + 1 "):rep(20000), there)
     raises("job.lua:2: the kernel is over 50000 instructions long", kk.parallel_for, 1, f)
@@ -92,12 +128,12 @@ support.everywhere("a failing kernel", function(space, there)
       kk.parallel_for(1 << 24, f)
       return v[1]
     end)
-    assert.is_nil(kk.source(1, f, { checked = false }):find "KK_FAIL%(1")
+    contains(kk.source(1, f), "goto failed")
+    assert.is_nil(kk.source(1, f, { checked = false }):find "goto failed")
   end)
 
   it("fails kkrun even when nothing reads its result", function()
-    local code =
-      "local kk = require 'kokkos' local v = kk.view('int8', 1) kk.parallel_for(2, function(i) v[i] = 1 end)"
+    local code = "local kk = require 'kokkos' local v = kk.view('int8', 1) kk.parallel_for(2, function(i) v[i] = 1 end)"
     local result = shell.run { shell.kkrun, "--space", space, "-e", code }
     assert.equal(1, result.code)
     contains(result.err, "(command line):1: index 2 is out of bounds")

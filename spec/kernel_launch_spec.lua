@@ -206,7 +206,7 @@ for _, interpret in ipairs { false, true } do
       check("bool", { false, true }, function(q)
         return q > 1
       end, y[1], options)
-      raises("shapes differ: [2, 2] and [2]", kk.map, math.max, x, y[1], options)
+      raises("shapes differ: [2, 2] and [4]", kk.map, math.max, x, y:reshape(4), options)
     end)
   end)
 end

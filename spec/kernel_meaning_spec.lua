@@ -58,15 +58,15 @@ support.everywhere("a kernel", function(space, there)
   end
 
   local function agrees(source, rows)
-    local f = assert(load(source, "=program"))()
+    local f = assert(load(source, "=program", "t", setmetatable({}, { __index = _G })))(kk)
     local ran, results = pcall(run, f, rows)
     assert.is_true(ran, source .. "\n" .. tostring(results))
-    for row, inputs in ipairs(rows) do
-      local expected = exactly(f(table.unpack(inputs)))
+    kk.parallel_for(#rows, function(row)
+      local expected = exactly(f(table.unpack(rows[row])))
       if expected ~= exactly(results[row]) then
-        assert.equal(expected, exactly(results[row]), source .. "\nat " .. table.concat(inputs, ", "))
+        assert.equal(expected, exactly(results[row]), source .. "\nat " .. table.concat(rows[row], ", "))
       end
-    end
+    end, { interpret = true })
   end
 
   it("agrees with the interpreter, bit for bit, on random programs", function()
@@ -75,6 +75,15 @@ support.everywhere("a kernel", function(space, there)
       agrees(programs.generate(), edge_rows(400))
     end
   end)
+
+  for _, kind in ipairs { "tables", "nested" } do
+    it("agrees on random programs: #" .. kind, function()
+      for seed = 1, PROGRAMS // 2 do
+        math.randomseed(seed)
+        agrees(programs.generate(kind), edge_rows(seed % 4 == 0 and 2 or 100))
+      end
+    end)
+  end
 
   it("compares integers with floats exactly", function()
     math.randomseed(1)
@@ -242,5 +251,19 @@ support.everywhere("a kernel", function(space, there)
       return kk.uniform(7, i) / 1e6, kk.uniform(7, i) * kk.uniform(8, i) / 1e6
     end, there)
     support.near({ 0.5, 0.25 }, { mean, lagged }, 1e-3)
+  end)
+end)
+
+support.everywhere("an operator of the one table", function(_, there)
+  it("gives a kernel what it gives an array", function()
+    local x = kk.from({ -0.75, 0, 0.25, 1 }, there)
+    for name in ("sqrt exp sin cos tan asin acos sinh cosh tanh"):gmatch "%w+" do
+      local f = kk[name]
+      local in_kernel = kk.map(function(value)
+        return f(value)
+      end, x)
+      support.near(f(x):totable(), in_kernel:totable(), 1e-15)
+    end
+    support.near((math.exp(0.25) - math.exp(-0.25)) / 2, kk.sinh(x)[3], 1e-15)
   end)
 end)

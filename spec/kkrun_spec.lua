@@ -59,8 +59,9 @@ describe("kkrun's prompt", function()
 
   it("edits lines, keeps a history and takes UTF-8 on a terminal", function()
     local left, up = "\27[D", "\27[A"
-    local lines =
-      { "n = 0", "n = n + 2" .. left .. "1", up, "'n is ' .. n .. ', bytes ' .. #'é'", "os.exit()" }
+    local lines = {
+      "n = 0", "n = n + 2" .. left .. "1", up, "'n is ' .. n .. ', bytes ' .. #'é'", "os.exit()",
+    }
     local typist = 'for line; do sleep 0.3; printf "%s\\r" "$line"; done | script -qec "$KKRUN" /dev/null'
     local env = { KKRUN = shell.quote(kkrun), TERM = "vt100", LC_ALL = "C.UTF-8" }
     contains(
@@ -146,8 +147,7 @@ describe("an installed kkrun", function()
     end
     assert(os.rename(first, moved))
     shell.output { "ln", "-s", moved .. "/bin/kkrun", link }
-    local code =
-      "package.path = '' print(require('kokkos').from{1, 2}:sum(), io.open '/proc/self/maps':read 'a')"
+    local code = "package.path = '' print(require('kokkos').from{1, 2}:sum(), io.open '/proc/self/maps':read 'a')"
     local out = shell.output { link, "-e", code, env = { LUA_PATH = false, LUA_CPATH = false } }
     contains(out, "3.0\t")
     contains(out, moved .. "/lib/lua/5.4/kokkos/core.so")

@@ -84,7 +84,7 @@ describe("the list of GPUs", function()
   it("has each one's driver and NVML figures", function()
     assert.equal(
       "0\tMock GPU\tAmpere\t8.0\t10\t640\t1073741824\t160000\t40\t0\n"
-        .. "1\tMock GPU 1\tAmpere\t8.0\t10\t640\t1073741824\t161000\t41\t0\n",
+      .. "1\tMock GPU 1\tAmpere\t8.0\t10\t640\t1073741824\t161000\t41\t0\n",
       lua(REPORT, shell.with_mock_driver { MOCK_ARCHITECTURE = "80", HWLOC_SYNTHETIC = "pu:2" })
     )
   end)

@@ -26,7 +26,7 @@ local pages = shell.output { "find", support.root .. "/docs", support.root .. "/
 for path in pages:gmatch "[^\n]+" do
   local name = path:match "[^/]*$"
   for _, space in
-    ipairs(blocks_of(path) == "" and {} or ONLY_ON[name] and { ONLY_ON[name] } or { "openmp", "cuda" })
+  ipairs(blocks_of(path) == "" and {} or ONLY_ON[name] and { ONLY_ON[name] } or { "openmp", "cuda" })
   do
     support.describe_on(space, name, function()
       it("runs", function()

@@ -225,8 +225,9 @@ support.on_each_space("kk.inside", function(space, on)
   end)
 
   it("refuses a polygon whose columns are swapped, on a grid in degrees", function()
-    local texas, swapped =
-      { { 29, -96 }, { 31, -96 }, { 31, -93.9 } }, { { -95, 29 }, { -96, 31 }, { -94, 31 } }
+    local texas, swapped = {
+      { 29, -96 }, { 31, -96 }, { 31, -93.9 } }, { { -95, 29 }, { -96, 31 }, { -94, 31 },
+    }
     local by_latitude = kk.grid { lat = { 29, 31 }, lon = { -96, -94 }, cell = 2 }
     local by_x = kk.grid { x = { -96, -94 }, y = { 29, 31 }, cell = 2, epsg = 4326 }
     assert.is_true(kk.inside(by_latitude, texas, on):all() and kk.inside(by_x, swapped, on):all())
@@ -261,8 +262,7 @@ support.on_each_space("the mapping examples", function(space)
   end)
 
   it("say which columns they took, and name a well that cannot be right", function()
-    local header =
-      "API Gravity,Well Name,Surface Platform,SurfaceLat,Surface Lon,BH Lat,BH Lon\n30,A,1,28,-91,28,-91\n"
+    local header = "API Gravity,Well Name,Surface Platform,SurfaceLat,Surface Lon,BH Lat,BH Lon\n30,A,1,28,-91,28,-91\n"
     local function space_wells(row)
       return run("well_spacing", shell.temporary_file(header .. row), "--out", shell.temporary_name())
     end

@@ -9,10 +9,16 @@ local TOPICS = {
   "comparisons",
   "functions",
   "reductions",
+  "slices",
+  "several dimensions",
   "orders",
   "selections",
   "products",
   "sparse products",
+  "masks and indices",
+  "matrices",
+  "keys",
+  "large orders",
 }
 
 local cases, stored
@@ -84,7 +90,7 @@ local function describe_failure(case, problem)
 end
 
 -- opencl builds a kernel for nearly every case, so it takes a sample of those that it can run.
-local OPENCL_TOPICS, OPENCL_CASES = 4, math.tointeger(os.getenv "KK_SPEC_OPENCL_CASES" or 25)
+local OPENCL_TOPICS, OPENCL_CASES = 6, math.tointeger(os.getenv "KK_SPEC_OPENCL_CASES" or 25)
 
 support.everywhere("NumPy agrees", function(space)
   for _, topic in ipairs { table.unpack(TOPICS, 1, space == "opencl" and OPENCL_TOPICS or #TOPICS) } do

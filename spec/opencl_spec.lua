@@ -250,7 +250,7 @@ support.describe_on("opencl", "kk.opencl", function(space, on)
     end
     assert.matches(
       "^64\t2\n%-1.5\t%-4.0\t%-1\t1400\nfalse[^\n]*has no fp64[^\n]*\nfalse[^\n]*has no fp64[^\n]*\n"
-        .. "false[^\n]*device 2 is in use[^\n]*\n3\t1400\t0.25\n$",
+      .. "false[^\n]*device 2 is in use[^\n]*\n3\t1400\t0.25\n$",
       out
     )
   end)
@@ -258,7 +258,7 @@ end)
 
 describe("without OpenCL", function()
   local CODE =
-    [[print(#kk.opencl.devices(), kk.from({ 1 }):sum(), pcall(kk.view, "int8", 1, { space = "opencl" }))]]
+  [[print(#kk.opencl.devices(), kk.from({ 1 }):sum(), pcall(kk.view, "int8", 1, { space = "opencl" }))]]
 
   it("there are no devices, and the space says what to install", function()
     assert.matches(
@@ -273,7 +273,7 @@ describe("without OpenCL", function()
 
   it("being asked for, it is not loaded", function()
     local code =
-      [[kk.spaces() kk.configuration() kk.devices() print(io.open "/proc/self/maps":read "a":find "libOpenCL")]]
+    [[kk.spaces() kk.configuration() kk.devices() print(io.open "/proc/self/maps":read "a":find "libOpenCL")]]
     assert.equal("nil\n", shell.lua(code))
   end)
 end)

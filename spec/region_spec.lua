@@ -70,10 +70,11 @@ support.on_each_space("a region", function(space, on)
   it("keeps its own values beside another small one", function()
     local first <close> = kk.ipc.create_from(regions.name(), kk.from({ 1 }, on))
     local second <close> = kk.ipc.create_from(regions.name(), kk.from({ 2 }, on))
-    local code = ("local a, b = kk.ipc.view_from_handle(%q), kk.ipc.view_from_handle(%q) print(a[1], b[1]) b[1] = 5"):format(
-      first:handle(),
-      second:handle()
-    )
+    local code = ("local a, b = kk.ipc.view_from_handle(%q), kk.ipc.view_from_handle(%q) print(a[1], b[1]) b[1] = 5")
+      :format(
+        first:handle(),
+        second:handle()
+      )
     assert.equal("1.0\t2.0\n", shell.lua(code))
     assert.same({ 1, 5 }, { first:view()[1], second:view()[1] })
   end)
@@ -199,8 +200,7 @@ describe("a region's name", function()
   end)
 
   it("does not run out with dropped regions, which are collected", function()
-    local code =
-      'local kk = require "kokkos" collectgarbage "stop" for i = 1, 300 do kk.ipc.create(%q .. i, 8) end'
+    local code = 'local kk = require "kokkos" collectgarbage "stop" for i = 1, 300 do kk.ipc.create(%q .. i, 8) end'
     shell.output { "sh", "-c", 'ulimit -n 40; exec lua5.4 -e "$0"', code:format(regions.name() .. "-") }
   end)
 end)

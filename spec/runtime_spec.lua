@@ -15,7 +15,7 @@ describe("require", function()
         local kk = require "kokkos"
         local maps = io.open "/proc/self/maps":read "a"
         print(kk.is_initialized(), maps:find "engine_", maps:find "libcuda", (maps:find "libgomp"))]]
-        .. COUNT_THREADS,
+      .. COUNT_THREADS,
     }
     assert.equal("false\tnil\tnil\tnil\n1\n", out)
   end)
@@ -135,8 +135,7 @@ describe("threads", function()
   end)
 
   it("leave the children of os.execute their CPUs", function()
-    local code =
-      "kk.view('int8', 1e7, {space = 'openmp'}):sum() os.execute 'grep Cpus_allowed: /proc/self/status'"
+    local code = "kk.view('int8', 1e7, {space = 'openmp'}):sum() os.execute 'grep Cpus_allowed: /proc/self/status'"
     local expected = shell.output { "grep", "Cpus_allowed:", "/proc/self/status" }
     assert.equal(expected, lua(code, { OMP_PROC_BIND = "true" }))
   end)
@@ -194,8 +193,7 @@ describe("the environment", function()
 end)
 
 describe("without a usable GPU", function()
-  local REPORT =
-    "print(kk.from{1, 2}:sum(), kk.from{1}.space, #kk.spaces(), pcall(kk.from, {1}, {space = 'cuda'}))"
+  local REPORT = "print(kk.from{1, 2}:sum(), kk.from{1}.space, #kk.spaces(), pcall(kk.from, {1}, {space = 'cuda'}))"
   local built = kk.configuration():find "no CUDA engine" == nil
 
   local mock = shell.with_mock_driver
@@ -234,8 +232,7 @@ describe("without a usable GPU", function()
     end
     local env = mock { MOCK_ARCHITECTURE = lua(REPORT, mock {}):match "is for sm_(%d+)" }
     works_and_explains("the mock is busy", env)
-    local choose =
-      "kk.spaces() kk.initialize{device = 1, space = 'serial'} print(pcall(kk.initialize, {device = 0}))"
+    local choose = "kk.spaces() kk.initialize{device = 1, space = 'serial'} print(pcall(kk.initialize, {device = 0}))"
     contains(lua(choose, env), "device=0 conflicts with GPU 1")
   end)
 end)

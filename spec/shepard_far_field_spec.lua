@@ -54,9 +54,10 @@ support.on_each_space("kk.shepard's far field", function(space)
     local count = space == "cuda" and 1000003 or dtype == "float64" and 250007 or 70001
 
     it(("is used at these sizes in %s"):format(dtype), function()
-      local code = ("local kk = require 'kokkos' local function some(...) return kk.random({...}, {dtype = %q}) end "):format(
-        dtype
-      ) .. ("kk.shepard(some(%d, 2), some(%d), some(%d, 2))"):format(samples, samples, count)
+      local code = ("local kk = require 'kokkos' local function some(...) return kk.random({...}, {dtype = %q}) end ")
+        :format(
+          dtype
+        ) .. ("kk.shepard(some(%d, 2), some(%d), some(%d, 2))"):format(samples, samples, count)
       local env = { KK_SPACE = space, KOKKOS_TOOLS_LIBS = shell.helpers .. "/kokkos_tool.so" }
       support.contains(shell.lua(code, env), "kernel kk.shepard.nodes\n")
     end)

@@ -198,8 +198,8 @@ support.everywhere("an element", function(_, there)
     assert.same({ { 0, 0, 7 }, { 0, 0, 5 } }, v:totable())
     raises("v:get: index 4 is out of bounds: dimension 2 has extent 3", v.get, v, 1, 4)
     raises("rank 2 takes as many indices, not 1", v.set, v, 1, 0)
-    raises("v[i]:fill(x)", function()
-      v[1] = 0
+    raises("v[i] = x: x must be a view or a number, not 'a'", function()
+      v[1] = "a"
     end)
     raises("rank 0", function()
       return #kk.from(1, there)

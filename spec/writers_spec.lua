@@ -96,8 +96,7 @@ for name, write in pairs {
 } do
   describe("the writer of " .. name, function()
     local function program(path, body)
-      local start =
-        'local kk = require "kokkos" local path, v = %q, kk.random({ 500, 500 }, { seed = 1, space = "serial" }) '
+      local start = 'local kk = require "kokkos" local path, v = %q, kk.random({ 500, 500 }, { seed = 1, space = "serial" }) '
       return start:format(path) .. body:format(write)
     end
 
@@ -150,8 +149,7 @@ end
 
 describe("a writer", function()
   it("survives a pipe whose reader has gone", function()
-    local code =
-      'local kk = require "kokkos" io.stderr:write(select(2, pcall(kk.write_csv, "/dev/stdout", { n = kk.arange(1, 1e6) })))'
+    local code = 'local kk = require "kokkos" io.stderr:write(select(2, pcall(kk.write_csv, "/dev/stdout", { n = kk.arange(1, 1e6) })))'
     local result = shell.run { "sh", "-c", 'lua5.4 -e "$0" | head -n 2', code }
     assert.equal("n\n1\n", result.out)
     contains(result.err, "Broken pipe")

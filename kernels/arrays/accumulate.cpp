@@ -48,6 +48,56 @@ struct Accumulate {
   }
 };
 
+#ifdef __CUDACC__
+// The same for lanes whose elements are neighbours. A warp takes each chunk.
+struct AccumulateInWarps {
+  static constexpr int warp = 32, ways = 8;
+  Accumulate job;
+
+  template <class D> KK_KERNEL void run(int64_t part, int thread) const {
+    using T = typename D::Type;
+    using Sum = SumOf<T>;
+    using Result = std::conditional_t<is_real<T>, T, uint64_t>;
+    const kk_lanes &in = job.in;
+    const int64_t lane = part % in.outer, first = part / in.outer * job.chunk;
+    const int64_t end = lesser(in.length, first + job.chunk);
+    Result *to = job.result ? static_cast<Result *>(job.result) + lane * in.length : nullptr;
+    Sum *start = job.starts ? static_cast<Sum *>(job.starts) + part : nullptr;
+    Sum before = to && start ? *start : 0;
+    for (int64_t begin = first + thread; begin - thread < end; begin += ways * warp) {
+      Sum sums[ways];
+      KK_UNROLL
+      for (int way = 0; way < ways; way++) {
+        const int64_t i = begin + way * warp;
+        sums[way] =
+            i < end ? static_cast<Sum>(element<D>(in.data, lane * in.outer_stride + i * in.stride))
+                    : 0;
+      }
+      KK_UNROLL
+      for (int way = 0; way < ways; way++) {
+        if (begin - thread + way * warp >= end)
+          break;
+        KK_UNROLL
+        for (int apart = 1; apart < warp; apart *= 2) {
+          const Sum earlier = __shfl_up_sync(~0U, sums[way], apart);
+          sums[way] += thread >= apart ? earlier : 0;
+        }
+        if (to && begin + way * warp < end)
+          to[begin + way * warp] = static_cast<Result>(before + sums[way]);
+        before += __shfl_sync(~0U, sums[way], warp - 1);
+      }
+    }
+    if (!to && start)
+      *start = before;
+  }
+
+  KK_KERNEL void operator()(int64_t item) const {
+    visit(job.in.dtype,
+          [&](auto type) { run<decltype(type)>(item / warp, static_cast<int>(item % warp)); });
+  }
+};
+#endif
+
 struct FindStarts {
   void *totals;
   int64_t lanes, chunks;
@@ -74,22 +124,31 @@ void accumulate(const Call &call, const kk_lanes *in, void *result) {
   if (lanes * in->length == 0 || accumulate_natively(call, *in, result))
     return;
   const int64_t tile = lesser(widest_tile, in->inner);
-  const int64_t chunk =
-      on_gpu ? greater(static_cast<int64_t>(std::sqrt(static_cast<double>(in->length))),
-                       divide_up(in->length, divide_up(gpu_threads, lanes)))
-             : (lanes >= 16 * tile ? in->length : task_size / tile);
+  const bool in_warps = on_gpu && in->inner == 1 && in->length >= 16;
+  const int64_t threads = in_warps ? 32 : 1;
+  const auto root = static_cast<int64_t>(std::sqrt(static_cast<double>(in->length * threads)));
+  [[maybe_unused]] const int64_t gpu_chunk =
+      greater(root, divide_up(in->length, greater<int64_t>(1, gpu_threads / (lanes * threads))));
+  const int64_t chunk = on_gpu ? gpu_chunk : lanes >= 16 * tile ? in->length : task_size / tile;
   const int64_t chunks = divide_up(in->length, chunk);
   const int64_t parts = chunks * in->outer * divide_up(in->inner, tile);
   const int64_t grain = divide_up(task_size, tile * lesser(chunk, in->length));
   Scratch<uint64_t> starts;
+  const auto sweep = [&](const char *label, void *sums) {
+    const Accumulate job{*in, sums, starts.data(), tile, chunk};
+#ifdef __CUDACC__
+    if (in_warps)
+      return for_each<32>(call, label, parts * threads, 0, AccumulateInWarps{job});
+#endif
+    for_each(call, label, parts, grain, job);
+  };
   if (chunks > 1) {
     starts = Scratch<uint64_t>(call, chunks * lanes, "kk.cumsum.starts");
-    for_each(call, "kk.cumsum.totals", parts, grain,
-             Accumulate{*in, nullptr, starts.data(), tile, chunk});
+    sweep("kk.cumsum.totals", nullptr);
     for_each(call, "kk.cumsum.starts", lanes, task_size,
              FindStarts{starts.data(), lanes, chunks, kk_dtype_kind(in->dtype) == KK_KIND_FLOAT});
   }
-  for_each(call, "kk.cumsum", parts, grain, Accumulate{*in, result, starts.data(), tile, chunk});
+  sweep("kk.cumsum", result);
 }
 
 } // namespace kk

@@ -54,6 +54,8 @@ template <class T> KK_KERNEL void store(void *data, kk_dtype dtype, int64_t i, T
 
 // An index from 1, which a float may give too; -1 for one that is not whole.
 KK_KERNEL int64_t load_index(const kk_lanes &list, int64_t i) {
+  if (list.dtype == KK_INT64)
+    return static_cast<const int64_t *>(list.data)[i * list.stride];
   if (list.dtype != KK_FLOAT64 && list.dtype != KK_FLOAT32)
     return load<int64_t>(list.data, list.dtype, i * list.stride);
   const auto value = load<double>(list.data, list.dtype, i * list.stride);

@@ -5,7 +5,7 @@
 namespace kk {
 namespace {
 
-constexpr int64_t light_grain = 1 << 15;
+constexpr int64_t triplet_grain = 1 << 15;
 
 struct IntegerProduct {
   kk_array a, b;
@@ -22,7 +22,7 @@ struct IntegerProduct {
 };
 
 // A key counts through the matrix, row by row.
-struct MakeKeys {
+struct MakeTripletKeys {
   kk_lanes rows, columns;
   kk_csr matrix;
   uint64_t *keys;
@@ -96,7 +96,7 @@ struct Expand {
 
 void integer_product(const Call &call, const kk_array *a, const kk_array *b, void *result) {
   for_each(call, "kk.matmul", a->shape[0] * b->shape[1],
-           divide_up(light_grain, greater<int64_t>(a->shape[1], 1)),
+           divide_up(triplet_grain, greater<int64_t>(a->shape[1], 1)),
            IntegerProduct{*a, *b, static_cast<uint64_t *>(result)});
 }
 
@@ -106,8 +106,9 @@ void compress(const Call &call, const kk_compress_job *job) {
   Scratch<uint64_t> keys(call, size, "kk.sparse.keys");
   Scratch<uint32_t> triplets(call, size, "kk.sparse.triplets");
   const FirstFault fault(call);
-  for_each(call, "kk.sparse.keys", size, light_grain,
-           MakeKeys{job->rows, job->columns, matrix, keys.data(), triplets.data(), fault.place()});
+  for_each(call, "kk.sparse.keys", size, triplet_grain,
+           MakeTripletKeys{job->rows, job->columns, matrix, keys.data(), triplets.data(),
+                           fault.place()});
   *job->bad = fault.read();
   if (*job->bad != INT64_MAX)
     return;
@@ -117,13 +118,18 @@ void compress(const Call &call, const kk_compress_job *job) {
 
   const Scratch<uint8_t> begins_run(call, size, "kk.sparse.marks");
   const Scratch<int64_t> runs(call, size + 1, "kk.sparse.runs");
-  for_each(call, "kk.sparse.marks", size, light_grain, MarkRuns{keys.data(), begins_run.data()});
+  for_each(call, "kk.sparse.marks", size, triplet_grain, MarkRuns{keys.data(), begins_run.data()});
   const kk_lanes marks{begins_run.data(), KK_BOOL, 1, size, 1, 0, 1, 0};
-  const kk_reduce_job count{marks, KK_COUNT_NONZERO, false, nullptr, runs.data() + size, KK_INT64};
-  reduce(call, &count);
-  matrix.count = read_back(call, runs.data() + size);
-  places(call, &marks, runs.data(), matrix.count);
-  for_each(call, "kk.sparse.values", matrix.count, light_grain,
+  std::pair<int64_t *, int64_t> found{runs.data(), 0};
+  const auto reserve = [](void *context, int64_t count) -> void * {
+    auto &[room, total] = *static_cast<decltype(found) *>(context);
+    total = count;
+    return room;
+  };
+  const kk_filter_job find_runs{marks, {}, reserve, &found};
+  filter(call, &find_runs);
+  matrix.count = found.second;
+  for_each(call, "kk.sparse.values", matrix.count, triplet_grain,
            SumRuns{job->values, matrix, keys.data(), triplets.data(), runs.data()});
   for_each(call, "kk.sparse.rows", matrix.rows + 1, 4096,
            FindRows{matrix, keys.data(), runs.data()});

@@ -1,42 +1,12 @@
 // Sorting, and quantiles of what is sorted. Every dtype becomes unsigned keys in the same order,
 // cut to the bits in which they differ, for one stable radix sort.
-#include "arrays/elements.hpp"
+#include "arrays/keys.hpp"
 #include "launch.hpp"
-
-#include <cstring>
-#include <limits>
 
 namespace kk {
 namespace {
 
 constexpr int64_t light_grain = 1 << 15;
-
-template <class T> using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
-template <class T> constexpr Bits<T> top_bit = Bits<T>{1} << (8 * sizeof(Bits<T>) - 1);
-
-// NaN comes last either way, and the two zeros are equal.
-template <class T> KK_KERNEL uint64_t key_of(T x, bool descending) {
-  if constexpr (is_real<T>) {
-    const T plain = is_nan(x) ? std::numeric_limits<T>::quiet_NaN() : descending ? 0 - x : 0 + x;
-    Bits<T> bits;
-    memcpy(&bits, &plain, sizeof bits);
-    return bits & top_bit<T> ? static_cast<Bits<T>>(~bits) : bits | top_bit<T>;
-  } else {
-    const uint64_t key = static_cast<uint64_t>(x) ^ (std::is_signed_v<T> ? top_bit<int64_t> : 0);
-    return descending ? ~key : key;
-  }
-}
-
-template <class T> KK_KERNEL T value_of(uint64_t key, bool descending) {
-  if constexpr (is_real<T>) {
-    const auto bits = static_cast<Bits<T>>(key & top_bit<T> ? key ^ top_bit<T> : ~key);
-    T plain;
-    memcpy(&plain, &bits, sizeof plain);
-    return descending && !is_nan(plain) ? 0 - plain : plain;
-  } else {
-    return static_cast<T>((descending ? ~key : key) ^ (std::is_signed_v<T> ? top_bit<int64_t> : 0));
-  }
-}
 
 // Counts through the elements lane by lane.
 KK_KERNEL int64_t offset_at(const kk_lanes &in, int64_t position) {
@@ -159,32 +129,26 @@ struct Quantile {
   kk_quantile_job job;
 
   KK_KERNEL double at(int64_t start, int64_t i) const {
-    return load<double>(job.sorted.data, job.sorted.dtype, start + i * job.sorted.stride);
+    return load<double>(job.in.data, job.in.dtype, start + i * job.in.stride);
   }
 
-  // Linear between the two nearest, and exact at both.
   KK_KERNEL double of(int64_t start, double fraction) const {
     int64_t numbers = 0;
-    for (int64_t beyond = job.sorted.length; numbers < beyond;) {
+    for (int64_t beyond = job.in.length; numbers < beyond;) {
       const int64_t middle = (numbers + beyond) / 2;
       is_nan(at(start, middle)) ? beyond = middle : numbers = middle + 1;
     }
-    if (numbers == 0 || (numbers < job.sorted.length && !job.skip_nan))
+    if (numbers == 0 || (numbers < job.in.length && !job.skip_nan))
       return NAN;
     const double place = fraction * static_cast<double>(numbers - 1), share = place - floor(place);
     const auto below = static_cast<int64_t>(place);
-    const double low = at(start, below), high = share > 0 ? at(start, below + 1) : low;
-    if (low == high)
-      return low;
-    if (magnitude(high - low) == infinity)
-      return low * (1 - share) + high * share;
-    return share < 0.5 ? low + (high - low) * share : high - (high - low) * (1 - share);
+    return between(at(start, below), at(start, below + (share > 0)), share);
   }
 
   KK_KERNEL void operator()(int64_t i) const {
-    const int64_t lanes = lane_count(job.sorted);
+    const int64_t lanes = lane_count(job.in);
     store(job.result, job.result_dtype, i,
-          of(lane_start(job.sorted, i % lanes), job.fractions[i / lanes]));
+          of(lane_start(job.in, i % lanes), job.fractions[i / lanes]));
   }
 };
 
@@ -192,7 +156,7 @@ struct Quantile {
 
 void sort(const Call &call, const kk_sort_job *job) {
   const int64_t size = lane_count(job->in) * job->in.length;
-  if (size == 0)
+  if (size == 0 || sort_short_lanes(call, *job))
     return;
   const auto range = reduce_spans<KeyRange>(call, "kk.sort.survey", size, SurveyKeys{*job});
   if (!range.has_nan && sort_natively(call, *job))
@@ -204,7 +168,7 @@ void sort(const Call &call, const kk_sort_job *job) {
 }
 
 void quantile(const Call &call, const kk_quantile_job *job) {
-  for_each(call, "kk.quantile", job->count * lane_count(job->sorted), 1024, Quantile{*job});
+  for_each(call, "kk.quantile", job->count * lane_count(job->in), 1024, Quantile{*job});
 }
 
 } // namespace kk

@@ -46,6 +46,28 @@ template <class T> struct Moment {
   KK_KERNEL State result(State state) const { return state; }
 };
 
+// The squares of the distances from the mean, in one pass. The nearer the centre is to the mean,
+// the less the correction cancels.
+template <class T> struct Spread {
+  struct State {
+    double sum, squares;
+  };
+  bool skip_nan;
+  double count;
+
+  KK_KERNEL State identity() const { return {0, 0}; }
+  KK_KERNEL State lift(T x, int64_t, double centre) const {
+    const double distance = (skip_nan & is_nan(x)) ? 0 : static_cast<double>(x) - centre;
+    return {distance, distance * distance};
+  }
+  KK_KERNEL State join(State a, State b) const { return {a.sum + b.sum, a.squares + b.squares}; }
+  KK_KERNEL double result(State state) const {
+    const double squares = state.squares - state.sum * (state.sum / count);
+    const bool overflows = state.squares == infinity && magnitude(state.sum) < infinity;
+    return overflows ? infinity : squares < 0 ? 0 : squares;
+  }
+};
+
 template <class T> struct Count {
   using State = uint64_t;
   bool of_zeros, of_nonzeros, of_nans, wants_none;
@@ -115,8 +137,11 @@ template <class T, class Visitor> void visit_reducer(const kk_reduce_job &job, V
     return visitor(Total<T>{skip});
   case KK_PRODUCT:
     return visitor(Product<T>{skip});
-  case KK_REAL_TOTAL:
   case KK_SQUARES:
+    if constexpr (on_gpu)
+      return visitor(Spread<T>{skip, static_cast<double>(greater<int64_t>(job.in.length, 1))});
+    [[fallthrough]];
+  case KK_REAL_TOTAL:
     return visitor(Moment<T>{skip, job.reducer == KK_SQUARES});
   case KK_LEAST:
   case KK_GREATEST:

@@ -1,4 +1,4 @@
-// Choosing elements: by index, by mask, and into bins.
+// Choosing elements by index, and finding the indices of values.
 #include "arrays/elements.hpp"
 #include "launch.hpp"
 
@@ -29,69 +29,73 @@ struct Take {
   }
 };
 
-constexpr int64_t mask_tile = on_gpu ? 8 : 1 << 15;
+// Cuts the span of a sorted list's values into equal bins, with one more for NaN. A larger value
+// never has an earlier bin, so its place in the list is between the starts of its bin and the next.
+template <class D> struct SearchBins {
+  double lowest = 0, scale = 0;
+  int count;
 
-// Counts each tile's true elements; or, once the counts have been scanned, writes their places.
-struct Places {
-  kk_lanes mask;
-  int64_t *starts, *places, room;
-
-  KK_KERNEL void operator()(int64_t tile) const {
-    const auto *flags = static_cast<const uint8_t *>(mask.data);
-    const int64_t begin = tile * mask_tile, end = lesser(mask.length, begin + mask_tile);
-    if (!places) {
-      int64_t count = 0;
-      for (int64_t i = begin; i < end; i++)
-        count += flags[i * mask.stride] != 0;
-      starts[tile] = count;
+  KK_KERNEL SearchBins(const kk_search_job &job, int bins) : count(bins) {
+    if (bins == 0)
       return;
-    }
-    // A false element's place is overwritten by the next, which saves a branch on the data.
-    const int64_t stop = lesser(starts[tile + 1], room);
-    for (int64_t i = begin, next = starts[tile]; i < end && next < stop; i++) {
-      places[next] = i + 1;
-      next += flags[i * mask.stride] != 0;
-    }
+    lowest = static_cast<double>(element<D>(job.sorted.data, 0));
+    const auto highest = element<D>(job.sorted.data, (job.sorted.length - 1) * job.sorted.stride);
+    scale = bins / (static_cast<double>(highest) - lowest);
+  }
+
+  template <class T> KK_KERNEL int of(T x) const {
+    const double bin = (static_cast<double>(x) - lowest) * scale;
+    return is_nan(x) ? count : bin >= count - 1 ? count - 1 : bin > 0 ? static_cast<int>(bin) : 0;
   }
 };
 
-// Each CPU task has its own copy of the counts. GPU threads share copies, and seldom meet in one.
-struct Histogram {
-  kk_histogram_job job;
-  int64_t *tallies, copies, share;
-
-  KK_KERNEL int64_t bin_of(double x, double low, double scale) const {
-    const double guess = (x - low) * scale;
-    if (job.even && guess < static_cast<double>(job.bins)) {
-      const auto bin = static_cast<int64_t>(guess);
-      if (job.edges[bin] <= x && x < job.edges[bin + 1])
-        return bin;
-    }
-    int64_t bin = 0;
-    for (int64_t span = job.bins; span > 1; span -= span / 2)
-      bin += job.edges[bin + span / 2] <= x ? span / 2 : 0;
-    return bin;
+// Counts the elements that come first, among `count` from `before` on.
+template <class D, class Test>
+KK_KERNEL int64_t bisect(const kk_search_job &job, int64_t before, int64_t count,
+                         Test comes_first) {
+  for (int64_t range = count + 1; range > 1; range -= range / 2) {
+    const auto y = element<D>(job.sorted.data, (before + range / 2 - 1) * job.sorted.stride);
+    before += comes_first(y) ? range / 2 : 0;
   }
+  return before;
+}
+
+struct FindBinStarts {
+  kk_search_job job;
+  int bins;
+  int32_t *starts;
 
   KK_KERNEL void operator()(Span span) const {
-    int64_t *tally = tallies + (on_gpu ? span.begin % copies : span.begin / share) * job.bins;
-    const double low = job.edges[0], high = job.edges[job.bins];
-    const double scale = static_cast<double>(job.bins) / (high - low);
-    visit(job.in.dtype, [&](auto type) {
-      for (int64_t i = span.begin; i < span.end; i += span.step) {
-        const auto x = static_cast<double>(element<decltype(type)>(job.in.data, i * job.in.stride));
-        if (low <= x && x <= high)
-          count_in(tally + bin_of(x, low, scale));
-      }
+    visit(job.sorted.dtype, [&](auto type) {
+      using D = decltype(type);
+      const SearchBins<D> all(job, bins);
+      for (int64_t bin = span.begin; bin < span.end; bin += span.step)
+        starts[bin] = static_cast<int32_t>(
+            bisect<D>(job, 0, job.sorted.length, [&](auto y) { return all.of(y) < bin; }));
     });
   }
+};
 
-  KK_KERNEL static void count_in(int64_t *bin) {
-#ifdef __CUDACC__
-    atomicAdd(reinterpret_cast<unsigned long long *>(bin), 1ULL);
-#else
-    ++*bin;
-#endif
+// Counts the elements of the list that come before the value. NaN comes after every number.
+struct SearchSorted {
+  kk_search_job job;
+  int bins; // or 0
+  const int32_t *starts;
+
+  KK_KERNEL void operator()(Span span) const {
+    visit(job.sorted.dtype, [&](auto type) {
+      using D = decltype(type);
+      const auto precedes = [](auto a, auto b) { return a < b || (is_nan(b) && !is_nan(a)); };
+      const SearchBins<D> all(job, bins);
+      for (int64_t i = span.begin; i < span.end; i += span.step) {
+        const auto x = element<D>(job.values.data, i * job.values.stride);
+        const int32_t *own = bins ? starts + all.of(x) : nullptr;
+        job.places[i] = 1 + bisect<D>(job, own ? own[0] : 0,
+                                      own ? own[1] - own[0] : job.sorted.length, [&](auto y) {
+                                        return job.after_equals ? !precedes(x, y) : precedes(y, x);
+                                      });
+      }
+    });
   }
 };
 
@@ -104,25 +108,20 @@ void take(const Call &call, const kk_take_job *job, int64_t *bad) {
   *bad = fault.read();
 }
 
-void places(const Call &call, const kk_lanes *mask, int64_t *found, int64_t room) {
-  const int64_t tiles = divide_up(mask->length, mask_tile);
-  const Scratch<int64_t> starts(call, tiles + 1, "kk.filter.starts");
-  for_each(call, "kk.filter.count", tiles, 1, Places{*mask, starts.data(), nullptr, 0});
-  exclusive_scan(call, starts.data(), tiles);
-  for_each(call, "kk.filter.places", tiles, 1, Places{*mask, starts.data(), found, room});
-}
-
-void histogram(const Call &call, const kk_histogram_job *job) {
-  const int64_t size = job->in.length, most_tallies = 1 << 21;
-  const int64_t wanted = lesser<int64_t>(on_gpu ? 4096 : 256, size / (on_gpu ? 256 : 32768));
-  const int64_t copies = greater<int64_t>(1, lesser(wanted, most_tallies / job->bins));
-  const Scratch<int64_t> tallies(call, copies * job->bins, "kk.histogram.tallies");
-  fill_bytes(call, tallies.data(), 0, copies * job->bins * int64_t{sizeof(int64_t)});
-  const int64_t share = greater<int64_t>(1, divide_up(size, copies));
-  for_spans(call, "kk.histogram", size, Histogram{*job, tallies.data(), copies, share}, share);
-  const kk_lanes by_bin{tallies.data(), KK_INT64, 1, copies, job->bins, 0, job->bins, 1};
-  const kk_reduce_job total{by_bin, KK_TOTAL, false, nullptr, job->counts, KK_INT64};
-  reduce(call, &total);
+void search_sorted(const Call &call, const kk_search_job *job) {
+  // Each bin's start costs a whole search.
+  constexpr int64_t least_binned = 1 << 15, values_for_a_bin = 16;
+  const int64_t length = job->sorted.length;
+  const bool pays = job->values.length >= least_binned && length > 16 && length <= INT32_MAX;
+  const int bins = pays ? static_cast<int>(lesser(lesser<int64_t>(length, 1 << 22),
+                                                  job->values.length / values_for_a_bin))
+                        : 0;
+  const Scratch<int32_t> starts =
+      bins ? Scratch<int32_t>(call, bins + 2, "kk.searchsorted.starts") : Scratch<int32_t>();
+  if (bins)
+    for_spans(call, "kk.searchsorted", bins + 2, FindBinStarts{*job, bins, starts.data()}, 4096);
+  for_spans(call, "kk.searchsorted", job->values.length, SearchSorted{*job, bins, starts.data()},
+            4096);
 }
 
 } // namespace kk

@@ -6,10 +6,11 @@ if(NOT devices STREQUAL "OPENMP;SERIAL")
 endif()
 
 add_compile_options(-fno-math-errno -fno-trapping-math)
-kk_add_engine(engine_cpu)
-target_link_libraries(engine_cpu PRIVATE Kokkos::kokkos)
+kk_list_engine_sources(sources)
+kk_add_engine(engine_cpu ${sources})
+target_link_libraries(engine_cpu PRIVATE Kokkos::kokkos ${CMAKE_DL_LIBS})
 # Fused multiply-adds would make the ranking of neighbours depend on the CPU.
-target_compile_options(engine_cpu PRIVATE -ffp-contract=off -Wno-psabi)
+target_compile_options(engine_cpu PRIVATE -ffp-contract=off -Wno-psabi -fno-plt)
 
 function(kk_add_simd_table name)
   add_library(simd_${name} OBJECT simd/kernels.cpp)

@@ -1,122 +1,105 @@
 // Operators on the CPU, a block at a time. An operand that is strided, broadcast or of another
 // dtype is first gathered into the cache, so each operator is one dense loop for each dtype.
 #include "arrays/operators.hpp"
+#include "cpu/loops.hpp"
 #include "launch.hpp"
-
-#include <algorithm>
 
 namespace kk {
 namespace {
 
 constexpr int64_t block_size = 512;
 
-// Whether a job can ask for this conversion.
-template <class From, class To>
-constexpr bool promotes = converts<From, To> && (sizeof(From) <= sizeof(To));
-
-template <class T> class Reader {
+class Reader {
 public:
-  KK_KERNEL Reader(const kk_map_operand &operand, kk_dtype working, int64_t most)
-      : array_(operand.array), direct_(array_.dtype == working && working != KK_BOOL) {
-    if (!array_.data)
-      std::fill_n(block_, lesser(most, block_size), load<T>(&operand.constant, array_.dtype, 0));
+  // `most` is the most that one read will ask for.
+  void open(const kk_map_operand &operand, kk_dtype working, int64_t most) {
+    array_ = &operand.array;
+    size_ = kk_dtype_size(array_->dtype);
+    const bool is_ready = array_->dtype == working && working != KK_BOOL;
+    convert_ = is_ready ? nullptr : conversion_loop(working, array_->dtype);
+    if (!array_->data) {
+      gather(gathered_, &operand.constant, size_, 0, most);
+      constants_ = converted(gathered_, most);
+    }
   }
 
-  KK_KERNEL const T *read(int64_t begin, int64_t count) {
-    if (!array_.data)
-      return block_;
-    const int last = array_.rank - 1;
-    offset_ = 0;
-    for (int d = last; d > 0; d--) {
-      index_[d] = begin % array_.shape[d];
-      begin /= array_.shape[d];
-      offset_ += index_[d] * array_.stride[d];
-    }
-    index_[0] = begin;
-    offset_ += begin * array_.stride[0];
-    if (direct_ && array_.stride[last] == 1 && index_[last] + count <= array_.shape[last])
-      return static_cast<const T *>(array_.data) + offset_;
-    visit(array_.dtype, [&](auto type) KK_INLINED {
-      if constexpr (promotes<typename decltype(type)::Type, T>)
-        gather<decltype(type)>(count);
-    });
-    return block_;
+  const void *read(int64_t begin, int64_t count) {
+    return array_->data ? converted(dense(begin, count), count) : constants_;
   }
 
 private:
-  template <class D> KK_KERNEL void gather(int64_t count) {
-    const int last = array_.rank - 1;
-    const int64_t stride = array_.stride[last];
-    for (T *out = block_; count > 0; next_row()) {
-      const int64_t length = lesser(count, array_.shape[last] - index_[last]);
-      const void *row = static_cast<const typename D::Type *>(array_.data) + offset_;
-      if (stride == 1)
-        for (int64_t j = 0; j < length; j++)
-          out[j] = static_cast<T>(element<D>(row, j));
-      else
-        for (int64_t j = 0; j < length; j++)
-          out[j] = static_cast<T>(element<D>(row, j * stride));
-      out += length;
-      count -= length;
-    }
+  const void *converted(const void *elements, int64_t count) {
+    if (!convert_)
+      return elements;
+    convert_(converted_, elements, count);
+    return converted_;
   }
 
-  KK_KERNEL void next_row() {
-    for (int d = array_.rank - 1; d > 0; d--) {
-      offset_ += array_.stride[d - 1] - index_[d] * array_.stride[d];
-      index_[d] = 0;
-      if (++index_[d - 1] < array_.shape[d - 1])
-        return;
+  const void *dense(int64_t begin, int64_t count) {
+    const int last = array_->rank - 1;
+    const int64_t *shape = array_->shape, *stride = array_->stride;
+    int64_t index[KK_MAX_RANK], offset = 0;
+    for (int d = last; d >= 0; d--) {
+      index[d] = d > 0 ? begin % shape[d] : begin;
+      begin = d > 0 ? begin / shape[d] : 0;
+      offset += index[d] * stride[d];
     }
-  }
-
-  const kk_array array_;
-  const bool direct_;
-  int64_t index_[KK_MAX_RANK] = {}, offset_ = 0;
-  alignas(64) T block_[block_size];
-};
-
-template <class T> void map_as(const Call &call, const kk_map_job &job) {
-  const kk_map_operand unused{};
-  const auto over_span = [&](Span span) {
-    const kk_dtype working = job.exact ? KK_DTYPE_COUNT : job.working;
-    const int64_t size = span.end - span.begin;
-    Reader<T> first(job.operands[0], working, size);
-    Reader<T> second(job.arity > 1 ? job.operands[1] : unused, working, job.arity > 1 ? size : 0);
-    Reader<uint8_t> third(job.arity > 2 ? job.operands[2] : unused, KK_BOOL,
-                          job.arity > 2 ? size : 0);
-    for (int64_t begin = span.begin; begin < span.end; begin += block_size) {
-      const int64_t count = lesser(block_size, span.end - begin);
-      const T *a = first.read(begin, count), *b = job.arity > 1 ? second.read(begin, count) : a;
-      const auto apply = [&](auto operation) KK_INLINED {
-        auto *__restrict__ out = static_cast<decltype(operation(*a, *b)) *>(job.result) + begin;
-        for (int64_t i = 0; i < count; i++)
-          out[i] = operation(a[i], b[i]);
-      };
-      visit_comparison<T>(job.op, apply);
-      if constexpr (!std::is_same_v<T, Exact>) {
-        visit_cheap<T>(job.op, apply);
-        visit_costly<T>(job.op, apply);
-        if (job.op == KK_WHERE) {
-          const uint8_t *mask = third.read(begin, count);
-          T *__restrict__ out = static_cast<T *>(job.result) + begin;
-          for (int64_t i = 0; i < count; i++) {
-            const T chosen = a[i], otherwise = b[i];
-            out[i] = mask[i] ? chosen : otherwise;
-          }
-        }
+    const char *data = static_cast<const char *>(array_->data);
+    if (stride[last] == 1 && index[last] + count <= shape[last])
+      return data + offset * size_;
+    for (int64_t done = 0; done < count;) {
+      const int64_t length = lesser(count - done, shape[last] - index[last]);
+      gather(gathered_ + done * size_, data + offset * size_, size_, stride[last], length);
+      done += length;
+      for (int d = last; d > 0; d--) {
+        offset += stride[d - 1] - index[d] * stride[d];
+        index[d] = 0;
+        if (++index[d - 1] < shape[d - 1])
+          break;
       }
     }
-  };
-  for_spans(call, "kk.map", job.size, over_span, is_costly(job.op) ? span_size / 8 : span_size);
+    return gathered_;
+  }
+
+  const kk_array *array_;
+  int size_;
+  ConversionLoop convert_;
+  const void *constants_;
+  alignas(64) char gathered_[block_size * sizeof(kk_element)];
+  alignas(64) char converted_[block_size * widest_element];
+};
+
+struct Map {
+  const kk_map_job &job;
+  kk_dtype working;
+  OperatorLoop loop;
+  int result_size;
+  int64_t grain;
+};
+
+void map_span(const void *context, int64_t task) {
+  const auto &[job, working, loop, result_size, grain] = *static_cast<const Map *>(context);
+  const int64_t first = task * grain, end = lesser(job.size, first + grain);
+  Reader readers[3];
+  for (int i = 0; i < job.arity; i++)
+    readers[i].open(job.operands[i], i == 2 ? KK_BOOL : working, lesser(block_size, end - first));
+  for (int64_t begin = first; begin < end; begin += block_size) {
+    const int64_t count = lesser(block_size, end - begin);
+    const void *in[3] = {};
+    for (int i = 0; i < job.arity; i++)
+      in[i] = readers[i].read(begin, count);
+    loop(static_cast<char *>(job.result) + begin * result_size, in[0], in[1], in[2], count);
+  }
 }
 
 } // namespace
 
 void map(const Call &call, const kk_map_job *job) {
-  if (job->exact)
-    return map_as<Exact>(call, *job);
-  visit(job->working, [&](auto type) { map_as<typename decltype(type)::Type>(call, *job); });
+  const kk_dtype working = job->exact ? exact_dtype : job->working;
+  const Map work{*job, working, operator_loop(job->op, working),
+                 is_comparison(job->op) ? 1 : kk_dtype_size(job->working),
+                 is_costly(job->op) ? span_size / 8 : span_size};
+  run_tasks(call, "kk.map", divide_up(job->size, work.grain), map_span, &work);
 }
 
 } // namespace kk

@@ -62,7 +62,10 @@ void run_tasks(const Call &call, const char *label, int64_t tasks,
                void (*task)(const void *body, int64_t index), const void *body) {
   Launch launch{call, label, tasks, task, body, nullptr};
   const bool shared = call.space == KK_OPENMP && thread_count > 1 && tasks > inline_tasks;
-  if (!shared || !services->run_on_owner(run_on_openmp, &launch))
+  // Going through Kokkos takes longer than a small task does, and only its tools would notice.
+  if (tasks == 1 && !Kokkos::Tools::profileLibraryLoaded())
+    task(body, 0);
+  else if (!shared || !services->run_on_owner(run_on_openmp, &launch))
     launch.run<Kokkos::Serial>();
   if (launch.failure)
     std::rethrow_exception(launch.failure);
@@ -84,10 +87,10 @@ std::string describe_target() {
   return std::string("Vector instructions: ") + instruction_set_name();
 }
 
-void add_target_entries(kk_engine &table) { table.run_compiled = guarded<run_compiled>; }
-
-// Work on the CPU is done when its call returns.
-void fence(const Call &) {}
+void add_target_entries(kk_engine &table) {
+  table.run_compiled = guarded<run_compiled>;
+  table.run_tasks = guarded<run_tasks>;
+}
 
 void copy_bytes(const Call &call, void *to, const void *from, int64_t bytes) {
   const auto copy_span = [=](Span span) {

@@ -5,13 +5,36 @@ if(NOT "CUDA" IN_LIST Kokkos_DEVICES OR "OPENMP" IN_LIST Kokkos_DEVICES)
   message(FATAL_ERROR "${refusal} its back ends are ${Kokkos_DEVICES}, and must be just CUDA and SERIAL.")
 endif()
 
-# Compiled by plain nvcc, so only the headers and the archive are taken from Kokkos's target.
-kk_add_engine(engine_cuda)
-get_target_property(sources engine_cuda SOURCES)
-set_source_files_properties(${sources} PROPERTIES LANGUAGE CUDA)
+# nvcc takes longer over Kokkos's headers than over most of our files, so the files are compiled in
+# batches. This one takes those of `sources` that match the pattern, and that no earlier one has taken.
+function(kk_add_batch name pattern)
+  set(batch ${CMAKE_CURRENT_BINARY_DIR}/${name}.cu)
+  set(includes "")
+  foreach(source ${sources})
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR}/kernels ${source})
+    if(path MATCHES "${pattern}")
+      string(APPEND includes "#include \"${source}\"\n")
+      list(REMOVE_ITEM sources ${source})
+    endif()
+  endforeach()
+  file(CONFIGURE OUTPUT ${batch} CONTENT "@includes@" @ONLY)
+  set_source_files_properties(${batch} PROPERTIES COMPILE_OPTIONS "${ARGN}")
+  set(sources ${sources} PARENT_SCOPE)
+  set(batches ${batches} ${batch} PARENT_SCOPE)
+endfunction()
+
+kk_list_engine_sources(sources)
 # Unfused, so that they give the CPU's bits.
-list(FILTER sources INCLUDE REGEX "/arrays/|/segments|/inside")
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS --fmad=false)
+kk_add_batch(arrays "^arrays/" --fmad=false)
+kk_add_batch(operators "^cuda/(array_map|short_sort)|^convert" --fmad=false)
+kk_add_batch(segments "^spatial/(segments|inside)|running_sum" --fmad=false)
+kk_add_batch(neighbours "^spatial/(nearest|shepard_indexed)")
+kk_add_batch(spatial "^spatial/|pair_sweep")
+kk_add_batch(primitives "^cuda/(array_reduce|primitives)")
+kk_add_batch(basics ".")
+
+# Compiled by plain nvcc, so only the headers and the archive are taken from Kokkos's target.
+kk_add_engine(engine_cuda ${batches})
 target_include_directories(engine_cuda SYSTEM PRIVATE
   $<TARGET_PROPERTY:Kokkos::kokkoscore,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_options(engine_cuda PRIVATE --extended-lambda --expt-relaxed-constexpr

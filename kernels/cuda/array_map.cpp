@@ -22,7 +22,10 @@ template <int most_rank> KK_KERNEL int64_t offset_of(const kk_array &array, int6
 
 // Not inlined, so that a kernel has one copy of the mathematical functions.
 template <class T> __device__ __noinline__ T apply_costly(kk_operator op, T a, T b) {
-  visit_costly<T>(op, [&](auto operation) { a = operation(a, b); });
+  visit_operator<T>(op, [&](auto operation) {
+    if constexpr (decltype(operation)::is_costly)
+      a = operation(a, b);
+  });
   return a;
 }
 
@@ -31,6 +34,7 @@ template <class T> __device__ __noinline__ T apply_costly(kk_operator op, T a, T
 template <class T, int ways> struct Map {
   kk_map_job job;
   kk_dtype result_dtype;
+  bool costly;
 
   template <class V>
   KK_KERNEL void read(const kk_map_operand &operand, int64_t first, V *values) const {
@@ -83,32 +87,31 @@ template <class T, int ways> struct Map {
     if (job.arity > 1)
       read(job.operands[1], first, b);
     std::conditional_t<std::is_same_v<T, Exact>, uint8_t, T> results[ways] = {};
-    const auto apply = [&](auto operation) {
-      KK_UNROLL
-      for (int way = 0; way < ways; way++)
-        results[way] = operation(a[way], b[way]);
-    };
-    visit_comparison<T>(job.op, apply);
     if constexpr (!std::is_same_v<T, Exact>) {
-      visit_cheap<T>(job.op, apply);
-      if (is_costly(job.op))
-        apply([&](T x, T y) { return apply_costly(job.op, x, y); });
-      if (job.op == KK_WHERE) {
-        int mask[ways] = {};
-        read(job.operands[2], first, mask);
+      if (costly) {
         KK_UNROLL
         for (int way = 0; way < ways; way++)
-          results[way] = mask[way] ? a[way] : b[way];
+          results[way] = apply_costly(job.op, a[way], b[way]);
       }
     }
+    visit_operator<T>(job.op, [&](auto operation) {
+      if constexpr (!decltype(operation)::is_costly) {
+        int mask[ways] = {};
+        if constexpr (decltype(operation)::arity > 2)
+          read(job.operands[2], first, mask);
+        KK_UNROLL
+        for (int way = 0; way < ways; way++)
+          results[way] = operation(a[way], b[way], mask[way]);
+      }
+    });
     write(first, results);
   }
 };
 
 template <class T, int ways> void launch(const Call &, const kk_map_job &job) {
-  const bool compares = job.op >= KK_LESS && job.op <= KK_NOT_EQUAL;
-  for_teams<team_size, 4>("kk.map", divide_up(job.size, team_size * ways),
-                          Map<T, ways>{job, compares ? KK_BOOL : job.working});
+  for_teams<team_size, 4>(
+      "kk.map", divide_up(job.size, team_size * ways),
+      Map<T, ways>{job, is_comparison(job.op) ? KK_BOOL : job.working, is_costly(job.op)});
 }
 
 template <class T> void map_as(const Call &call, const kk_map_job &job) {

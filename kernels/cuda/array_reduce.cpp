@@ -87,7 +87,7 @@ template <class T, class R> void reduce_by(const Call &call, kk_reduce_job job, 
   bool along = lanes == 1 || magnitude(job.in.stride) <= magnitude(spacing);
   for (Scratch<State> earlier;; along = lanes < warp_size) {
     int width = 1;
-    while (along && width < warp_size && 2 * width * (lanes < 1024 ? 1 : 4) <= job.in.length)
+    while (along && width < warp_size && 2 * width * (lanes < 1024 ? 1 : ways) <= job.in.length)
       width *= 2;
     const int64_t groups = greater<int64_t>(
         1, lesser(wanted_threads / (lanes * width), job.in.length / (width * 2 * ways)));

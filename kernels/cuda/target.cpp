@@ -17,6 +17,7 @@ namespace {
 
 struct {
   const Kokkos::Cuda *instance;
+  cudaStream_t stream;      // at first the default one
   cudaStream_t side_stream; // overtakes running kernels
   int multiprocessors;
   void *mailbox;
@@ -55,6 +56,13 @@ void check_pointer(const Call &, const void *pointer) {
                               "{space = \"openmp\"}"};
 }
 
+void fence(const Call &call) { check(cudaStreamSynchronize(stream_of(call))); }
+
+void use_stream(void *stream) {
+  gpu.stream = static_cast<cudaStream_t>(stream);
+  redirect(*gpu.instance, gpu.stream);
+}
+
 void mark(const char *label, uint64_t *region) noexcept try {
 #ifdef KK_HAS_NVTX
   label ? nvtxRangePushA(label) : nvtxRangePop();
@@ -88,6 +96,7 @@ void check(cudaError_t result) {
                 std::string("CUDA: ") + cudaGetErrorString(result)};
 }
 
+cudaStream_t stream() { return gpu.stream; }
 const Kokkos::Cuda &instance() { return *gpu.instance; }
 int multiprocessors() { return gpu.multiprocessors; }
 void *mailbox() { return gpu.mailbox; }
@@ -112,8 +121,6 @@ void finish(const Call &call) {
     }
   }
 }
-
-void fence(const Call &call) { check(cudaStreamSynchronize(stream_of(call))); }
 
 void copy_bytes(const Call &call, void *to, const void *from, int64_t bytes) {
   check(cudaMemcpyAsync(to, from, static_cast<size_t>(bytes), cudaMemcpyDefault, stream_of(call)));
@@ -155,14 +162,11 @@ void add_target_entries(kk_engine &table) {
   static int architectures[] = {__CUDA_ARCH_LIST__, 0};
   for (int &architecture : architectures)
     architecture /= 10;
-  table.architectures = architectures;
-  table.cuda_version = CUDART_VERSION;
-  table.stream = []() -> void * { return stream(); };
-  table.mark = mark;
-  table.allocate = guarded<allocate>;
-  table.deallocate = guarded<deallocate>;
-  table.transfer = guarded<transfer>;
-  table.check_pointer = guarded<check_pointer>;
+  static const kk_gpu_engine entries = {
+      architectures,       CUDART_VERSION,    guarded<allocate>,
+      guarded<deallocate>, guarded<transfer>, guarded<check_pointer>,
+      guarded<fence>,      use_stream,        mark};
+  table.gpu = &entries;
 }
 
 } // namespace kk

@@ -16,9 +16,11 @@ struct Span {
 // Throws unless the CUDA call succeeded.
 void check(cudaError_t result);
 
-// CUDA's default stream. It waits for the streams that users make, and they wait for it.
-inline cudaStream_t stream() { return nullptr; }
-inline cudaStream_t stream_of(const Call &call) { return static_cast<cudaStream_t>(call.stream); }
+// Where our work is queued now: see src/backends/cuda/stream.h.
+cudaStream_t stream();
+inline cudaStream_t stream_of(const Call &call) {
+  return call.stream ? static_cast<cudaStream_t>(call.stream) : stream();
+}
 const Kokkos::Cuda &instance();
 int multiprocessors();
 

@@ -1,6 +1,6 @@
 // kk.inside: counts the edges that a ray from each point crosses. Neighbouring edges lie together
 // already, so a tree of boxes over them, in their own order, finds the few that matter.
-#include "entries.hpp"
+#include "spatial/entries.hpp"
 #include "spatial/tree.hpp"
 
 namespace kk {

@@ -1,5 +1,5 @@
 // kk.nearest
-#include "entries.hpp"
+#include "spatial/entries.hpp"
 #include "spatial/nearest_set.hpp"
 
 namespace kk {
@@ -38,8 +38,14 @@ void nearest_in(const Call &call, const Geometry &geometry, const kk_nearest_job
   const WriteNeighbours<Geometry> write{
       index.tree.geometry, index.tree.points,         job.within.k,
       job.within.radius,   Output::of(job.distances), static_cast<int64_t *>(job.indices.data)};
-  find_nearest(call, index.tree, {Table::of(job.queries.array), query_rows.data()}, job.within,
-               write);
+  const Queries<Geometry> queries{Table::of(job.queries.array), query_rows.data()};
+  // The search for one neighbour is short enough for find_nearest's call for each query to show.
+  if (!on_gpu && job.within.k == 1 && index.tree.points.rows > 0)
+    search(call, "kk.index.nearest", index.tree, queries, 0, queries.table.rows, 512,
+           ShortListTask<WriteNeighbours<Geometry>, 1>{
+               1, index.tree.geometry.key_limit(job.within.radius), write});
+  else
+    find_nearest(call, index.tree, queries, job.within, write);
 }
 
 } // namespace

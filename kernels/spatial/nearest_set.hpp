@@ -187,10 +187,8 @@ template <class Consumer> struct HeapTask {
 
 template <int size> using Size = std::integral_constant<int, size>;
 
-// Calls consume(query, ranking) for each query. A ranking has min(k, points) places, some of them
-// perhaps vacant; a point just beyond the radius may be among them.
 template <class Geometry, class Consumer>
-void find_nearest(const Call &call, const Tree<Geometry> &tree, const Queries<Geometry> &queries,
+void rank_nearest(const Call &call, const Tree<Geometry> &tree, const Queries<Geometry> &queries,
                   const kk_neighbourhood &within, const Consumer &consume) {
   const char *label = "kk.index.nearest";
   const int64_t k = lesser(within.k, tree.points.rows), count = queries.table.rows;
@@ -216,6 +214,37 @@ void find_nearest(const Call &call, const Tree<Geometry> &tree, const Queries<Ge
   const HeapTask<Consumer> task{k, limit, consume, memory.data(), batch, Stop(call)};
   for (int64_t first = 0; first < count; first += batch)
     search(call, label, tree, queries, first, lesser(batch, count - first), grain, task);
+}
+
+// On the CPU, one call for each query costs little beside its search. So all consumers share one
+// copy of the searches, which take long to compile. It is in cpu/nearest_set.cpp.
+struct AnyConsumer {
+  void (*consume)(const void *consumer, const Query &query, const Ranking &ranking);
+  const void *consumer;
+
+  void operator()(const Query &query, const Ranking &ranking) const {
+    consume(consumer, query, ranking);
+  }
+};
+
+template <class Geometry>
+void rank_nearest_for_any(const Call &call, const Tree<Geometry> &tree,
+                          const Queries<Geometry> &queries, const kk_neighbourhood &within,
+                          const AnyConsumer &consume);
+
+// Calls consume(query, ranking) for each query. A ranking has min(k, points) places, some of them
+// perhaps vacant; a point just beyond the radius may be among them.
+template <class Geometry, class Consumer>
+void find_nearest(const Call &call, const Tree<Geometry> &tree, const Queries<Geometry> &queries,
+                  const kk_neighbourhood &within, const Consumer &consume) {
+#ifdef __CUDACC__
+  rank_nearest(call, tree, queries, within, consume);
+#else
+  const auto pass_on = [](const void *consumer, const Query &query, const Ranking &ranking) {
+    (*static_cast<const Consumer *>(consumer))(query, ranking);
+  };
+  rank_nearest_for_any(call, tree, queries, within, AnyConsumer{pass_on, &consume});
+#endif
 }
 
 } // namespace kk

@@ -55,8 +55,13 @@ template <class Comparison> KK_KERNEL uint32_t bits_of(Comparison passed) {
   if constexpr (sizeof passed == sizeof(Words)) {
     return static_cast<uint32_t>(_mm_movemask_ps(__m128(passed)));
   } else {
+#if __has_builtin(__builtin_shufflevector)
+    const auto low = __m128(__builtin_shufflevector(passed, passed, 0, 1));
+    const auto high = __m128(__builtin_shufflevector(passed, passed, 2, 3));
+#else // slower, and only for GCC 11
     const auto low = __m128(__m128i{passed[0], passed[1]});
     const auto high = __m128(__m128i{passed[2], passed[3]});
+#endif
     return static_cast<uint32_t>(_mm_movemask_ps(_mm_shuffle_ps(low, high, 0x88)));
   }
 #else

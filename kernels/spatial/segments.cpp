@@ -2,7 +2,7 @@
 // middles, four to a leaf, under a tree of boxes like the one in tree.hpp. Each node also has an
 // oriented box, which is tried where it is much the narrower.
 #include "arrays/elements.hpp"
-#include "entries.hpp"
+#include "spatial/entries.hpp"
 #include "spatial/nearest_set.hpp"
 #include "spatial/oriented_box.hpp"
 

@@ -1,8 +1,8 @@
 // kk.shepard: sets aside samples that have no value, and picks the method.
 #include "spatial/shepard.hpp"
 
-#include "entries.hpp"
 #include "launch.hpp"
+#include "spatial/entries.hpp"
 #include "spatial/table.hpp"
 
 namespace kk {

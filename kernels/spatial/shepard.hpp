@@ -2,7 +2,7 @@
 #ifndef KK_KERNELS_SPATIAL_SHEPARD_HPP
 #define KK_KERNELS_SPATIAL_SHEPARD_HPP
 
-#include "call.hpp"
+#include "spatial/entries.hpp"
 
 namespace kk {
 

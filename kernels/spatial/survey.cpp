@@ -1,6 +1,6 @@
 // One pass over a table that finds its bounds and its bad rows.
-#include "entries.hpp"
 #include "launch.hpp"
+#include "spatial/entries.hpp"
 #include "spatial/table.hpp"
 
 namespace kk {

@@ -3,7 +3,7 @@
 #ifndef KK_KERNELS_SPATIAL_TABLE_HPP
 #define KK_KERNELS_SPATIAL_TABLE_HPP
 
-#include "call.hpp"
+#include "spatial/entries.hpp"
 
 namespace kk {
 

@@ -1,6 +1,6 @@
 #include "spatial/tree.hpp"
 
-#include "entries.hpp"
+#include "spatial/entries.hpp"
 
 namespace kk {
 namespace {

@@ -45,8 +45,9 @@ end
 
 ---@return string
 local function gpus()
-  local rows =
-    { { "id", "name", "architecture", "multiprocessors", "cores", "memory", "free", "use", "NUMA node" } }
+  local rows = {
+    { "id", "name", "architecture", "multiprocessors", "cores", "memory", "free", "use", "NUMA node" },
+  }
   for id = 0, kk.cuda.device_count() - 1 do
     local gpu = kk.cuda.properties(id)
     rows[id + 2] = {

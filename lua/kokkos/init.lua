@@ -11,10 +11,23 @@ local core = require "kokkos.core"
 
 core.view_metatable.__tostring = require "kokkos.format"
 
-core.set_loader(require("kokkos.standard").require)
+local load_part = require("kokkos.standard").require
+core.set_loader(load_part)
 for _, part in ipairs { "kokkos.parallel", "kokkos.intrinsics" } do
   for name, member in pairs((require(part))) do
     core.api[name] = member
+  end
+end
+
+-- These are made of other calls, and are loaded when one is first used.
+for part, names in pairs {
+  matrices = { "eye", "outer", "triu", "tril", "stack", "roll", "meshgrid" },
+  keys = { "unique", "group", "match" },
+} do
+  for _, name in ipairs(names) do
+    core.api[name] = function(...)
+      return load_part "kokkos.arrays.call" (part, name, ...)
+    end
   end
 end
 

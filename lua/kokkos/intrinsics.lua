@@ -1,5 +1,6 @@
--- kk.atomic_* and kk.uniform as plain Lua. Kernels compile them to the same effect.
+-- kk.atomic_*, kk.scratch and the random numbers as plain Lua. Kernels compile them to the same effect.
 local _ENV = require "kokkos.standard"
+local kk = require("kokkos.core").api
 
 local intrinsics = {}
 
@@ -55,10 +56,36 @@ end
 
 ---@param seed integer
 ---@param counter integer
+---@return integer
+local function random_bits(seed, counter)
+  return scramble(scramble((seed | 0) + GOLDEN_RATIO) + (counter | 0) * GOLDEN_RATIO)
+end
+
+---@param seed integer
+---@param counter integer
 ---@return number
 function intrinsics.uniform(seed, counter)
-  local stream = scramble((seed | 0) + GOLDEN_RATIO)
-  return (scramble(stream + (counter | 0) * GOLDEN_RATIO) >> 11) / 2 ^ 53
+  return (random_bits(seed, counter) >> 11) / 2 ^ 53
+end
+
+-- Box and Muller's transform. The seed is changed, so that this is independent of kk.uniform(seed, counter).
+---@param seed integer
+---@param counter integer
+---@return number
+function intrinsics.normal(seed, counter)
+  local bits = random_bits(~seed, counter)
+  return math.sqrt(-2.0 * math.log(1.0 - (bits >> 11) / 2 ^ 53)) * math.cos(2 * math.pi * intrinsics.uniform(bits, counter))
+end
+
+---@param dtype kokkos.Dtype
+---@param shape integer|integer[]
+---@return kokkos.View
+function intrinsics.scratch(dtype, shape, ...)
+  local made, view = pcall(kk.view, dtype, shape, { space = "serial" })
+  if not made or select("#", ...) > 0 then
+    error(made and "kk.scratch: it takes a dtype and a shape" or tostring(view):gsub("kk%.view", "kk.scratch"), 2)
+  end
+  return view
 end
 
 return intrinsics

@@ -13,22 +13,32 @@ local function is_view(value)
   return type(value) == "userdata" and getmetatable(value) == core.view_metatable
 end
 
----@param view kokkos.View
+---@param shape integer[]
 ---@return string
-local function shape_text(view)
-  return "[" .. table.concat(view.shape, ", ") .. "]"
+local function shape_text(shape)
+  return "[" .. table.concat(shape, ", ") .. "]"
+end
+
+---@param name string
+---@param succeeded boolean
+---@param outcome any
+---@return any ...
+local function pass_on(name, succeeded, outcome, ...)
+  if succeeded then
+    return outcome, ...
+  elseif type(outcome) == "string" then
+    outcome = outcome:gsub("^[^\n]-v:astype", name):gsub("^[^\n]-v:assign", name)
+    outcome = outcome:gsub("^(kk%.map: unknown option .*%(expected )", "%1out, dtype, ")
+  end
+  error(outcome, type(outcome) == "string" and outcome:find "^kk%." and 3 or 0)
 end
 
 -- Calls into C, so that an error about arguments names the script's line and not this file's.
+---@param name string
 ---@param action function
----@return any
-local function blaming_caller(action, ...)
-  local succeeded, outcome = pcall(action, ...)
-  if not succeeded then
-    outcome = type(outcome) == "string" and outcome:gsub("^v:astype", "kk.parallel_scan") or outcome
-    error(outcome, type(outcome) == "string" and outcome:find "^kk%." and 3 or 0)
-  end
-  return outcome
+---@return any ...
+local function blaming_caller(name, action, ...)
+  return pass_on(name, pcall(action, ...))
 end
 
 -- What an exclusive scan for the minimum or maximum starts with in an integer dtype.
@@ -50,53 +60,105 @@ local function labelled(first, ...)
   return nil, table.pack(first, ...)
 end
 
----@return kokkos.View
-function parallel.map(...)
-  local label, operands = labelled(...)
-  local f, options = table.remove(operands, 1), nil
-  local count, model, flat = operands.n - 1, nil, true
-  if type(operands[count]) == "table" then
-    options, count = operands[count], count - 1
-  end
+-- The shape that the views among the operands broadcast to, and whether all have it and are row-major.
+---@param operands table
+---@param count integer
+---@return integer[], boolean
+local function joint_shape(operands, count)
+  local shape, is_flat = nil, true
   for i = 1, count do
     local operand = operands[i]
     if is_view(operand) then
-      model, flat = model or operand, flat and operand.layout == "right"
-      if shape_text(operand) ~= shape_text(model) then
-        error(
-          ("kk.map: the views' shapes differ: %s and %s"):format(shape_text(model), shape_text(operand)),
-          2
-        )
+      local own, joint = operand.shape, shape or operand.shape
+      is_flat = is_flat and operand.layout == "right" and shape_text(own) == shape_text(joint)
+      local longer, shorter = #own > #joint and own or joint, #own > #joint and joint or own
+      shape = table.move(longer, 1, #longer, 1, {})
+      for d, extent in ipairs(shorter) do
+        local place = d + #longer - #shorter
+        if extent ~= 1 and longer[place] ~= 1 and extent ~= longer[place] then
+          local text = "kk.map: the views' shapes differ: %s and %s do not broadcast together"
+          error(text:format(shape_text(joint), shape_text(own)), 3)
+        end
+        shape[place] = extent == 1 and longer[place] or extent
       end
     elseif type(operand) ~= "number" and type(operand) ~= "boolean" then
-      error(
-        ("kk.map: operand %d must be a view, a number or a boolean, not a %s"):format(i, type(operand)),
-        2
-      )
+      error(("kk.map: operand %d must be a view, a number or a boolean, not a %s"):format(i, type(operand)), 3)
     end
   end
-  if not model then
-    error("kk.map: give a function, and then at least one view", 2)
+  if not shape then
+    error("kk.map: give a function, and then at least one view", 3)
   end
-  flat = flat or model.rank > HIGHEST_RANGE_RANK or model.rank == 0
-  for i = 1, flat and count or 0 do
+  return shape, is_flat
+end
+
+-- Takes out the options that are not the kernel's. Each is one value, or a list with one for each result.
+---@param given table?
+---@param shape integer[]
+---@return table options, kokkos.View[]? outs, (kokkos.Dtype|kokkos.Dtype[])? dtypes
+local function split_options(given, shape)
+  local options = {}
+  for key, value in pairs(given or {}) do
+    options[key] = value
+  end
+  local outs, dtypes = options.out, options.dtype
+  options.out, options.dtype = nil, nil
+  outs = (type(outs) == "table" or outs == nil) and outs or outs ~= nil and { outs } or nil
+  for _, out in ipairs(outs or {}) do
+    if not is_view(out) or shape_text(out.shape) ~= shape_text(shape) then
+      error(("kk.map: out must be a view of shape %s, or a list of them"):format(shape_text(shape)), 3)
+    end
+  end
+  return options, outs, dtypes
+end
+
+-- Closes the result, so that its memory can simply pass to `out`.
+---@param result kokkos.View
+---@param shape integer[]
+---@param dtype kokkos.Dtype?
+---@param out kokkos.View?
+---@return kokkos.View
+local function deliver(result, shape, dtype, out)
+  local flat <close> = result
+  local converted <close> = dtype ~= nil and dtype ~= flat.dtype and flat:astype(dtype) or nil
+  local shaped = (converted or flat):reshape(shape)
+  if not out then
+    return shaped
+  end
+  local copied <close> = shaped
+  return out:assign(copied)
+end
+
+---@return kokkos.View ...
+function parallel.map(...)
+  local label, operands = labelled(...)
+  local f, given = table.remove(operands, 1), nil
+  local count, size = operands.n - 1, 1
+  if type(operands[count]) == "table" then
+    given, count = operands[count], count - 1
+  end
+  local shape, is_flat = joint_shape(operands, count)
+  local options, outs, dtypes = split_options(given, shape)
+  is_flat = is_flat or #shape > HIGHEST_RANGE_RANK or #shape == 0
+  for i = 1, count do
     local operand = operands[i]
     if is_view(operand) then
-      operands[i] = (operand.layout == "right" and operand or operand:clone { layout = "right" }):reshape(
-        model.size
-      )
+      operand = shape_text(operand.shape) == shape_text(shape) and operand or core.stretch(operand, shape)
+      size = operand.size
+      operands[i] = is_flat and (operand.layout == "right" and operand or operand:clone { layout = "right" }):reshape(size)
+        or operand
     end
   end
-  local result <close> = blaming_caller(
-    core.evaluate,
-    "map",
-    label,
-    flat and model.size or model.shape,
-    f,
-    options,
-    table.unpack(operands, 1, count)
-  )
-  return result:reshape(model.shape)
+  local results = {
+    blaming_caller("kk.map", core.evaluate, "map", label, is_flat and size or shape, f, options, table.unpack(operands, 1, count)),
+  }
+  if outs and #outs ~= #results or type(dtypes) == "table" and #dtypes ~= #results then
+    error(("kk.map: the function has %d results, and out and dtype must have one for each"):format(#results), 2)
+  end
+  for i, result in ipairs(results) do
+    local dtype = type(dtypes) == "table" and dtypes[i] or dtypes
+    results[i] = blaming_caller("kk.map", deliver, result, shape, dtype, outs and outs[i])
+  end
+  return table.unpack(results)
 end
 
 ---@return number
@@ -119,21 +181,21 @@ function parallel.parallel_scan(...)
   end
 
   local items <close> =
-    blaming_caller(core.evaluate, out.dtype:find "int" and "integers" or "values", label, range, f, options)
-  if shape_text(items) ~= shape_text(out) then
+    blaming_caller("kk.parallel_scan", core.evaluate, out.dtype:find "int" and "integers" or "values", label, range, f, options)
+  if shape_text(items.shape) ~= shape_text(out.shape) then
     error(
-      ("kk.parallel_scan: the range has shape %s, and the view %s"):format(shape_text(items), shape_text(out)),
+      ("kk.parallel_scan: the range has shape %s, and the view %s"):format(shape_text(items.shape), shape_text(out.shape)),
       2
     )
   end
   local list <close> = items:reshape(items.size)
-  local total = blaming_caller(core.scan, list, op, exclusive)
+  local total = blaming_caller("kk.parallel_scan", core.scan, list, op, exclusive)
   if exclusive and #list > 0 and (op == "min" or op == "max") and out.dtype:find "int" then
     list[1] = extreme_of(out.dtype, op)
   end
   local totals <close> = items.dtype == out.dtype and items
     or out.dtype == "uint64" and items.dtype == "int64" and items:reinterpret "uint64"
-    or blaming_caller(items.astype, items, out.dtype)
+    or blaming_caller("kk.parallel_scan", items.astype, items, out.dtype)
   kk.deep_copy(out, totals)
   return total
 end

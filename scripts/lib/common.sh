@@ -73,8 +73,8 @@ with_cache_lock() {
 
 is_bundle() { [[ -x $root/bin/kkrun ]]; }
 
-# Makes sure that $kkrun exists; a bundle has it already. $public_data may not exist.
-# shellcheck disable=SC2034 # read by the scripts that source this file
+# prepare SETUP_OPTION...: makes sure that $kkrun exists; a bundle has it already. $public_data may not exist.
+# shellcheck disable=SC2034,SC2120 # the scripts that source this file read these, and some pass options
 prepare() {
   if is_bundle; then
     build=$root kkrun=$root/bin/kkrun public_data=$root/data
@@ -82,7 +82,7 @@ prepare() {
     # Holds only what a bare system lacks.
     export LD_LIBRARY_PATH=$root/lib/system${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
   else
-    "$root/scripts/setup" >&2 </dev/null
+    "$root/scripts/setup" "$@" >&2 </dev/null
     kkrun=$build/kkrun public_data=${KK_SPEC_DATA:-$root/../shared/data}
   fi
 }

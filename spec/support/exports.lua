@@ -2,6 +2,7 @@
 local kk = require "kokkos"
 
 -- The metatables' names, and the classes that the annotations call them.
+local INTERNAL = { ALL = true, allocation = true, csv_reader = true, output = true, loader = true, variant = true }
 local CLASSES = {
   view = "View",
   guard = "Guard",
@@ -42,13 +43,13 @@ for name, metatable in pairs(debug.getregistry()) do
     add(class, nil, type(index) == "function" and select(2, debug.getupvalue(index, 3)) or {})
     for event, handler in pairs(metatable) do
       exports.metamethods[class .. "." .. event] = type(handler) == "function"
-          and event:find "^__"
-          and handler
+        and event:find "^__"
+        and handler
         or nil
     end
   elseif kind then
     assert(
-      kind == "ALL" or kind == "allocation" or kind == "csv_reader" or kind == "output" or kind == "loader",
+      INTERNAL[kind],
       kind .. " needs a class here"
     )
   end

@@ -98,8 +98,9 @@ local function saved(value)
 end
 
 local view = kk.arange(1, 24):reshape { 2, 3, 4 }
-local arrays =
-  { saved(view), saved(view:astype("float32"):transpose()), saved(1.5), saved { a = view, b = 2 } }
+local arrays = {
+  saved(view), saved(view:astype("float32"):transpose()), saved(1.5), saved { a = view, b = 2 },
+}
 
 local function fuzz_npy()
   write(damage(pick(arrays)))
@@ -108,7 +109,7 @@ end
 
 local started, runs, accepted = os.time(), 0, 0
 while os.time() - started < seconds do
-  runs, accepted = runs + 1, accepted + (pick { fuzz_csv, fuzz_npy }() and 1 or 0)
+  runs, accepted = runs + 1, accepted + (pick { fuzz_csv, fuzz_npy } () and 1 or 0)
 end
 collectgarbage()
 assert(kk.memory().used == view.size * 8, "a reader leaked a view")

@@ -42,6 +42,9 @@ local WORDS = {
   "%s%n",
   ("x"):rep(70000),
   "latlon",
+  "2:-2",
+  "::-1, ...",
+  "median",
   "km",
   "sum",
   "minloc",
@@ -58,7 +61,7 @@ local WORDS = {
 }
 local KEYS = {}
 for key in
-  ([[space label layout dtype owner dim skipnan ddof descending k radius power min_points metric units queries groups
+([[space label layout dtype owner dim skipnan ddof descending k radius power min_points metric units queries groups
   measure partial op exclusive interpret x y lat lon cell epsg min max legend scale colormap missing names columns types header
   separator decimal skip seed distribution channel offset readonly stream queue grid block shared global group options]]):gmatch "%S+"
 do

@@ -7,8 +7,9 @@ local support = {}
 
 support.root = debug.getinfo(1, "S").source:match "^@(.*)spec/support/init%.lua$" .. "."
 
-support.dtypes =
-  { "float64", "float32", "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64" }
+support.dtypes = {
+  "float64", "float32", "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
+}
 
 function support.why_unusable(space)
   if space == "opencl" then

@@ -4,6 +4,7 @@ usage: numpy_cases.py SEED FILE
 FILE is a Lua chunk that gives the cases by topic; FILE.bytes has their arrays, in row-major order.
 """
 
+import math
 import sys
 import warnings
 
@@ -148,6 +149,8 @@ def functions():
         "sin": "sin",
         "cos": "cos",
         "tan": "tan",
+        "sinh": "sinh",
+        "cosh": "cosh",
         "tanh": "tanh",
         "asin": "arcsin",
         "acos": "arccos",
@@ -312,7 +315,228 @@ def products():
             case("sparse products", matrix + " * x", expected, 1e3 * rounding(dtype), x=x, **given)
 
 
+def done(statement, result="a"):
+    return f"(function() {statement} return {result} end)()"
+
+
+def more_functions():
+    special = {"erf": math.erf, "erfc": math.erfc, "lgamma": math.lgamma}
+    for dtype in DTYPES:
+        x = array(dtype, any_shape(1, (1, 2, 3)))
+        if dtype != "bool":
+            case("functions", "kk.sign(x)", np.sign(x), x=x)
+            case("functions", "kk.clip(x, 1, 5)", np.clip(x, 1, 5), x=x)
+            case("functions", "kk.clip(x, nil, 2.5)", np.minimum(x, 2.5), x=x)
+        halves = x / 2 if dtype in FLOATS else x
+        case("functions", "kk.round(x)", np.rint(halves) if dtype in FLOATS else x, x=halves)
+        x = abs(array(dtype, any_shape(1, (1, 2, 3)), wild=False))
+        reals, tolerance = x.astype(real(dtype)), 8 * rounding(real(dtype))
+        case("functions", "kk.hypot(x, 3)", np.hypot(reals, 3), tolerance, x=x)
+        for name in ("expm1", "log1p"):
+            case("functions", f"kk.{name}(x)", getattr(np, name)(reals), tolerance, x=x)
+        for name, function in special.items():
+            expected = np.vectorize(function)(reals + 0.5).astype(real(dtype))
+            case("functions", f"kk.{name}(x + 0.5)", expected, tolerance, x=x)
+
+
+def any_slice(shape):
+    """As NumPy's key, as our string and as our table."""
+    parts = []
+    for extent in shape[: rng.integers(1, len(shape) + 1)]:
+        low, high = sorted(int(i) for i in rng.integers(0, extent, 2))
+        first, last = (pick([i + 1, i - extent]) for i in (low, high))
+        step = pick([1, 1, 2, 3])
+        backwards = slice(high, low - 1 if low else None, -step)
+        options = [
+            (low, f"{first}", f"{first}"),
+            (slice(None), ":", "{}"),
+            (slice(low, None), f"{first}:", f"{{{first}, -1}}"),
+            (slice(None, None, -1), "::-1", "{-1, 1, -1}"),
+            (slice(low, high + 1, step), f"{first}:{last}:{step}", f"{{{first}, {last}, {step}}}"),
+            (backwards, f" {last} : {first} : -{step}", f"{{{last}, {first}, -{step}}}"),
+        ]
+        parts.append(pick(options))
+    key, words, lists = zip(*parts, strict=True)
+    return key, pick([f"'{','.join(words)}'", f"{{{', '.join(lists)}}}"])
+
+
+def as_scalar(value):
+    return value.astype("float64") if value.ndim == 0 and value.dtype == "float32" else value
+
+
+def slices():
+    for _ in range(150):
+        a = array(pick(DTYPES), pick([any_shape(1, (1, 2, 3, 4)), (30, 40)]), wild=False)
+        key, ours = any_slice(a.shape)
+        case("slices", f"a[{ours}]", as_scalar(a[key]), a=a)
+        shape = np.shape(a[key])
+        shape = tuple(pick([n, n, 1]) for n in shape[rng.integers(len(shape) + 1) :])
+        x, expected = abs(array(pick(DTYPES), shape, wild=False)), a.copy()
+        x = np.asarray(x) if rng.random() < 0.8 else pick([3, 2.75, True])
+        expected[key] = x
+        case("slices", done(f"a[{ours}] = x"), expected, a=a, x=x)
+    for shape in [(9,), (700,), (30, 31)]:
+        a = array("float64", shape, wild=False)
+        for to, given in (("2:", ":-2"), (":-2", "2:"), (":", "::-1")):
+            keys = {"2:": np.s_[1:], ":-2": np.s_[:-1], ":": np.s_[:], "::-1": np.s_[::-1]}
+            expected = a.copy()
+            expected[keys[to]] = a[keys[given]] + 1
+            case("slices", done(f"a['{to}'] = a['{given}'] + 1"), expected, a=a)
+        case("slices", "a['..., 2:']", a[..., 1:], a=a)
+
+
+def several_dimensions():
+    names = ["sum", "prod", "min", "max", "mean", "var", "std", "any", "all"]
+    for name in names * 12:
+        shape = pick([any_shape(1, (2, 3, 4)), any_shape(1, (3, 4)), (20, 3, 70), (5, 300)])
+        dtype = pick([*FLOATS, "int16", "uint8"] if name != "prod" else ["int64"])
+        a, keeps = array(dtype, shape, wild=name in ("min", "max")), rng.random() < 0.5
+        axes = rng.permutation(len(shape))[: rng.integers(1, len(shape) + 1)]
+        dims = ", ".join(str(pick([axis + 1, axis - len(shape)])) for axis in axes)
+        wide = a.astype("float64") if dtype == "float32" else a
+        expected = np.asarray(getattr(wide, name)(tuple(axes), keepdims=keeps))
+        expected = (
+            expected.astype(dtype) if dtype == "float32" and name not in names[-2:] else expected
+        )
+        subject = pick(["a", "(a * 1)"])
+        code = f"{subject}:{name}{{dim = {{{dims}}}, keepdims = {lua(keeps)}}}"
+        case("several dimensions", code, expected, 50 * rounding(expected.dtype), a=a)
+    a = array("float64", (4, 5, 60), wild=False)
+    for code, expected in {
+        "a:sum{keepdims = true}": a.sum(keepdims=True),
+        "a:argmax{dim = -1, keepdims = true}": a.argmax(-1)[..., None] + 1,
+        "a:argmin{dim = {2, 3}}": a.reshape(4, -1).argmin(1) + 1,
+        "a:clone{layout = 'right'}:reshape{-1, 6}": a.reshape(-1, 6),
+        "a - a:mean{dim = -1, keepdims = true}": a - a.mean(-1, keepdims=True),
+    }.items():
+        case("several dimensions", code, expected, 1e-12, a=a)
+
+
+def masks_and_indices():
+    topic = "masks and indices"
+    for shape in [any_shape(0, (1, 2, 3)) for _ in range(40)] + [(70001,), (300, 257)]:
+        a, density = array(pick(DTYPES), shape), pick([0.02, 0.5, 1])
+        mask = np.asarray(rng.random(pick([shape, shape, shape[:1]])) < density)
+        case(topic, "a[m]", a[mask], a=a, m=mask)
+        for x in (1, abs(array(a.dtype.name, a[mask].shape, wild=False))):
+            expected = a.copy()
+            expected[mask] = x
+            case(topic, done("a[m] = x"), expected, a=a, m=mask, x=x)
+    for shape in [any_shape(1, (1, 2, 3)) for _ in range(40)] + [(70001,), (50, 3)]:
+        a = np.round(array(pick(DTYPES), shape, wild=False) * 1).astype(pick(DTYPES))
+        a = np.nan_to_num(a)
+        places = rng.integers(0, len(a), pick([(0,), (7,), (2, 3), (3000,)]))
+        given = {"a": a, "i": (places + 1).astype(pick(["int64", "int32", "float64"]))}
+        case(topic, "a[i]", a[places], **given)
+        x = pick([np.asarray(rng.integers(0, 5, a[places].shape)).astype(a.dtype), 1])
+        expected, added = a.copy(), a.copy()
+        expected[places] = x
+        np.add.at(added, places, np.asarray(x).astype(a.dtype))
+        case(topic, done("a[i] = x"), expected, x=x, **given)
+        case(topic, "kk.add_at(a, i, x)", added, x=x, **given)
+
+
+def matrices():
+    topic = "matrices"
+    for dtype in DTYPES:
+        a, k = array(dtype, any_shape(1, (2, 2, 3)), wild=False), int(rng.integers(-3, 4))
+        u, v = (array(pick(DTYPES), any_shape(1, (1,)), wild=False) for _ in range(2))
+        axis, m = int(rng.integers(a.ndim)), a.reshape(len(a), -1)
+        for code, expected in {
+            f"kk.triu(a, {k})": np.triu(a, k),
+            f"kk.tril(a, {k})": np.tril(a, k),
+            "kk.outer(u, v)": np.outer(u, v),
+            f"m:diagonal({k})": m.diagonal(k),
+            f"kk.roll(a, {3 * k})": np.roll(a, 3 * k),
+            f"kk.roll(a, {k}, {{dim = {axis + 1}}})": np.roll(a, k, axis),
+            "kk.roll(a, {1, -2}, {dim = {1, -1}})": np.roll(a, (1, -2), (0, -1)),
+            f"kk.stack({{a, a * a}}, {{dim = {axis + 1}}})": np.stack([a, a * a], axis),
+            "kk.stack({a, a}, {dim = -1})": np.stack([a, a], -1),
+            "(kk.meshgrid(u, v))": np.meshgrid(u, v)[0],
+            "select(2, kk.meshgrid(u, v, {indexing = 'ij'}))": np.meshgrid(u, v, indexing="ij")[1],
+            f"kk.eye(3, 4, {{k = {k}, dtype = a.dtype, space = a.space}})": np.eye(3, 4, k, dtype),
+            "kk.full({20, 30}, 1, {dtype = a.dtype, space = a.space})": np.full((20, 30), 1, dtype),
+        }.items():
+            case(topic, code, expected, a=a, m=m, u=u, v=v)
+    pairs = [((4, 2, 3), (3, 5)), ((2, 3), (4, 3, 5)), ((7, 1, 2, 3), (4, 3, 2)), ((3,), (4, 3, 2))]
+    pairs += [
+        ((4, 2, 3), (3,)),
+        ((0, 2, 3), (3, 2)),
+        ((2, 2, 0), (2, 0, 3)),
+        ((3, 70, 80), (3, 80, 60)),
+    ]
+    for shapes in pairs:
+        for dtype in (*FLOATS, "int64"):
+            a, b = (array(dtype, shape, wild=False) for shape in shapes)
+            case(topic, "kk.matmul(a, b)", a @ b, 1e3 * rounding(dtype), a=a, b=b)
+    for shapes in [((40, 300), (300,)), ((300,), (300, 40)), ((3000,), (3000,))]:
+        a, b = (array("float64", shape, wild=False) for shape in shapes)
+        case(topic, "kk.matmul(a * 2, b + 1)", np.asarray((a * 2) @ (b + 1)), 1e-10, a=a, b=b)
+
+
+def keys():
+    topic = "keys"
+    statistics = {"sum": np.sum, "mean": np.mean, "min": np.min, "max": np.max, "std": np.std}
+    statistics |= {"median": np.median, "count": len}
+    for dtype, size in [(dtype, pick([1, 9, 60])) for dtype in DTYPES] + [("int32", 50000)]:
+        k, among = array(dtype, (size,)), array(dtype, (pick([0, 12]),))
+        found, groups, counts = np.unique(k, return_inverse=True, return_counts=True)
+        case(topic, "(kk.unique(k))", found, k=k)
+        case(topic, "select(2, kk.unique(k))", counts, k=k)
+        rows = [next(iter(np.flatnonzero(among == key) + 1), 0) for key in found]
+        case(topic, "kk.match(k, among)", np.array(rows, "int64")[groups], k=k, among=among)
+        for side in ("left", "right"):
+            expected, code = np.searchsorted(np.sort(among), k, side) + 1, f"{{side = '{side}'}}"
+            case(topic, f"kk.searchsorted(s, k, {code})", expected, k=k, s=np.sort(among))
+        v = array(pick(["float64", "int32"]), (size,), wild=False)
+        if v.dtype == "float64":
+            v[0] = pick([np.nan, 1])
+        for name, function in statistics.items():
+            expected = np.array([function(v[groups == group]) for group in range(len(found))])
+            case(topic, f"select(2, kk.group(k, v, '{name}'))", expected, 1e-11, k=k, v=v)
+    for size, bins in [(50, 4), (70001, 300), (70001, 20000)]:
+        a, w = rng.normal(size=(2, size))
+        expected = np.histogram(a, bins, weights=w)[0]
+        case(topic, f"(a:histogram({bins}, {{weights = w}}))", expected, 1e-10, a=a, w=w)
+
+
+def large_orders():
+    """Sorting networks, selection and running sums, on both sides of their limits."""
+    topic = "large orders"
+    shapes = [(37, 64), (9, 100), (5, 4096), (5, 4097), (300, 2), (4, 17000), (1, 33)]
+    for dtype, shape in [(pick(DTYPES), s) for s in shapes * 3] + [("float64", s) for s in shapes]:
+        a = array(dtype, shape)
+        case(topic, "a:sort()", np.sort(a, kind="stable"), a=a)
+        case(topic, "a:argsort()", np.argsort(a, kind="stable") + 1, a=a)
+        a = np.round(array(dtype, shape, wild=False) * 1).astype(dtype)
+        order = np.argsort(-a.astype("float64"), kind="stable")
+        case(topic, "a:argsort{descending = true}", order + 1, a=a)
+        case(topic, "a:transpose():sort{dim = 1}", np.sort(a).T, a=a)
+        case(topic, "a:cumsum{dim = 2}", a.cumsum(1), a=a)
+    ramp = np.arange(90001.0)
+    for a in (rng.normal(size=90000), np.round(rng.normal(size=90001)), ramp, ramp * 0, ramp % 2):
+        q = np.array([0, 0.01, 0.5, 0.77, 1])
+        case(topic, "a:quantile(q)", np.quantile(a, q), 1e-13, a=a, q=q)
+        case(topic, "(a + 1e9):var()", np.asarray((a + 1e9).var()), 1e-11, a=a)
+        a = np.where(ramp[: len(a)] % 7 == 0, np.nan, a)
+        case(topic, "a:median()", np.asarray(np.nan), a=a)
+        case(topic, "a:median{skipnan = true}", np.asarray(np.nanmedian(a)), 1e-13, a=a)
+    a = rng.normal(size=(3, 4, 50))
+    expected = np.quantile(a, [0.25, 0.5], axis=(0, 2), keepdims=True)
+    case(topic, "a:quantile({0.25, 0.5}, {dim = {1, -1}, keepdims = true})", expected, 1e-13, a=a)
+
+
 for make in (elementwise, functions, reductions, orders, selections, products):
+    make()
+for make in (
+    more_functions,
+    slices,
+    several_dimensions,
+    masks_and_indices,
+    matrices,
+    keys,
+    large_orders,
+):
     make()
 with open(sys.argv[2], "w") as out:
     listed = (f'["{topic}"] = {{\n' + ",\n".join(cases) + "}" for topic, cases in topics.items())

@@ -1,7 +1,7 @@
 -- busted's plain output, with the pending specs' reasons, ending in one line that CI can read.
 return function()
   local busted = require "busted"
-  local handler = require "busted.outputHandlers.base"()
+  local handler = require "busted.outputHandlers.base" ()
 
   busted.subscribe({ "test", "end" }, function(_, _, status)
     io.write(({ success = ".", pending = "s" })[status] or "F")

@@ -6,7 +6,7 @@ local right, left, last = (rank + 1) % size, (rank - 1) % size, size - 1
 
 local function flat(value)
   return type(value) == "userdata"
-      and table.concat(value:clone({ layout = "right" }):reshape(value.size):totable(), " ")
+    and table.concat(value:clone({ layout = "right" }):reshape(value.size):totable(), " ")
     or tostring(value)
 end
 

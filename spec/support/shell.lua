@@ -56,15 +56,18 @@ function shell.start(command)
   function process.read()
     return pipe:read() or error("it ended with: " .. process.finish().err)
   end
+
   function process.finish()
     local out = pipe:read "a"
     local _, _, code = pipe:close()
     return { out = out, err = support.read_file(errors), code = code }
   end
+
   function process.kill()
     os.execute("kill -KILL " .. process.pid)
     process.finish()
   end
+
   return process
 end
 

@@ -1,7 +1,9 @@
 // require "kokkos.core"
+#include "bind/common/compiler.h"
+#include "bind/common/run.h"
 #include "bind/functions.h"
-#include "bind/handle.h"
-#include "core/progress.h"
+#include "bind/view/slices.h"
+#include "sys/progress.h"
 
 static void add_functions(lua_State *L, int state, const luaL_Reg *const *groups) {
   for (; *groups; groups++) {
@@ -39,21 +41,24 @@ __attribute__((visibility("default"))) int luaopen_kokkos_core(lua_State *L) {
   lua_pop(L, 1);
   kk_open_embedding(L);
   kk_open_guard_type(L);
+  kk_open_kernel_writer(L);
+  kk_open_variant_type(L);
   kk_open_view_type(L);
   for (const kk_resource_type *const *type = types; *type; type++)
     kk_open_resource_type(L, *type);
 
-  PUSH_TABLE_OF(kk_host_functions, kk_launch_internals, kk_machine_internals,
-                kk_inspection_internals);
+  PUSH_TABLE_OF(kk_host_functions, kk_launch_internals, kk_scan_internals, kk_machine_internals,
+                kk_inspection_internals, kk_reshape_internals);
   luaL_getmetatable(L, KK_VIEW_TYPE);
   lua_setfield(L, -2, "view_metatable");
 
   PUSH_TABLE_OF(kk_runtime_functions, kk_constructor_functions, kk_copy_functions,
                 kk_spatial_functions, kk_line_functions, kk_launch_functions, kk_machine_functions,
-                kk_math_functions, kk_selection_functions, kk_sequence_functions,
-                kk_algebra_functions, kk_grid_functions, kk_csv_read_functions,
-                kk_csv_write_functions, kk_load_functions, kk_save_functions, kk_raster_functions,
-                kk_dlpack_functions);
+                kk_math_functions, kk_selection_functions, kk_join_functions, kk_choice_functions,
+                kk_distribution_functions, kk_sequence_functions, kk_algebra_functions,
+                kk_grid_functions, kk_csv_read_functions, kk_csv_write_functions, kk_load_functions,
+                kk_save_functions, kk_raster_functions, kk_dlpack_functions);
+  kk_add_operator_functions(L, state);
   PUSH_TABLE_OF(kk_ipc_functions);
   lua_setfield(L, -2, "ipc");
   PUSH_TABLE_OF(kk_gpu_functions, kk_stream_functions, kk_library_functions);

@@ -3,10 +3,10 @@
 // again any chunk that did not begin where the last one ended, and closes the gaps.
 #include "io/csv_numbers.h"
 
-#include "core/array_engine.h"
-#include "core/copy.h"
-#include "core/lines.h"
-#include "core/runtime.h"
+#include "device/array_engine.h"
+#include "device/device.h"
+#include "io/lines.h"
+#include "runtime/copy.h"
 #include "sys/input.h"
 
 #include <inttypes.h>
@@ -145,7 +145,7 @@ static void keep_chunk(table *in, const chunk *part) {
 // window.
 static bool read_chunks(const kk_call *call, table *in, int count, const char **next,
                         bool *is_cut_off) {
-  if (!KK_ENGINE(call, arrays->run_tasks, "kk.read_csv.parse", count, read_chunk, in))
+  if (!KK_ENGINE(call, run_tasks, "kk.read_csv.parse", count, read_chunk, in))
     return false;
   for (int i = 0; i < count && !*is_cut_off; i++) {
     chunk *part = &in->chunks[i];

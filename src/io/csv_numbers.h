@@ -2,9 +2,9 @@
 #ifndef KK_IO_CSV_NUMBERS_H
 #define KK_IO_CSV_NUMBERS_H
 
-#include "core/view.h"
 #include "io/csv_cells.h"
 #include "io/csv_source.h"
+#include "runtime/view.h"
 
 // With fewer numbers to each word, a column is text.
 enum { KK_NUMBERS_TO_ONE_SLIP = 9 };

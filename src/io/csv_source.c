@@ -1,7 +1,7 @@
 #include "io/csv_source.h"
 
-#include "core/array_engine.h"
-#include "core/runtime.h"
+#include "device/array_engine.h"
+#include "device/device.h"
 #include "io/gzip.h"
 #include "sys/bytes.h"
 #include "sys/input.h"
@@ -216,8 +216,8 @@ bool kk_csv_source_move(const kk_call *call, kk_csv_source *source, int64_t offs
     source->text.ends_file = source->size - offset <= source->capacity;
     int64_t size = source->text.ends_file ? source->size - offset : source->capacity;
     const window_reading reading = {source, size, &error};
-    if (!KK_ENGINE(&quiet, arrays->run_tasks, "kk.read_csv.read",
-                   (size + TASK_BYTES - 1) / TASK_BYTES, read_piece, &reading))
+    if (!KK_ENGINE(&quiet, run_tasks, "kk.read_csv.read", (size + TASK_BYTES - 1) / TASK_BYTES,
+                   read_piece, &reading))
       return false;
     if (error)
       return kk_input_refuse(error, call->status);

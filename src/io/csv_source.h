@@ -2,7 +2,7 @@
 #ifndef KK_IO_CSV_SOURCE_H
 #define KK_IO_CSV_SOURCE_H
 
-#include "core/engine.h"
+#include "base/call.h"
 #include "io/csv_fields.h"
 
 typedef struct {

@@ -2,6 +2,7 @@
 #ifndef KK_IO_CSV_WRITER_H
 #define KK_IO_CSV_WRITER_H
 
+#include "base/dtype.h"
 #include "io/output.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "io/geotiff.h"
 
-#include "core/copy.h"
 #include "io/output.h"
+#include "runtime/copy.h"
 #include "sys/library.h"
 
 #include <inttypes.h>
@@ -126,7 +126,7 @@ bool kk_write_geotiff(const kk_call *call, const char *path, const kk_view *valu
   if (!kk_shape_equal(&values->shape, &shape) && !kk_shape_equal(&values->shape, &flat))
     return kk_fail(call->status, KK_INVALID, "the values have shape %s, and the grid %s",
                    kk_shape_phrase(&values->shape).text, kk_shape_phrase(&shape).text);
-  const kk_call on_host = kk_call_on(call, kk_view_on_host(values) ? values->space : KK_OPENMP);
+  const kk_call on_host = kk_call_on(call, kk_host_space_for(values->space));
   kk_view dense = {0};
   kk_output *output = NULL;
   const bool written = kk_libtiff_present(call->status) &&

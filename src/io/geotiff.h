@@ -2,7 +2,7 @@
 #ifndef KK_IO_GEOTIFF_H
 #define KK_IO_GEOTIFF_H
 
-#include "core/grid.h"
+#include "spatial/grid.h"
 
 bool kk_libtiff_present(kk_status *status);
 

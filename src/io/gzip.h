@@ -2,7 +2,7 @@
 #ifndef KK_IO_GZIP_H
 #define KK_IO_GZIP_H
 
-#include "core/engine.h"
+#include "base/call.h"
 
 #define KK_GZIP_MAGIC "\x1f\x8b"
 

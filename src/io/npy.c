@@ -1,7 +1,7 @@
 #include "io/npy.h"
 
-#include "core/copy.h"
 #include "io/output.h"
+#include "runtime/copy.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -245,7 +245,7 @@ bool kk_npy_prepare(const kk_call *call, const kk_view *view, kk_npy_image *imag
   text[padded - 1] = '\n';
   memcpy(image->header, MAGIC "\1", 8);
   memcpy(image->header + 8, &padded, sizeof padded);
-  const kk_call on_host = kk_call_on(call, kk_view_on_host(view) ? view->space : KK_OPENMP);
+  const kk_call on_host = kk_call_on(call, kk_host_space_for(view->space));
   return kk_view_dense(&on_host, view, layout, &image->data);
 }
 

@@ -2,7 +2,7 @@
 #ifndef KK_IO_NPY_H
 #define KK_IO_NPY_H
 
-#include "core/view.h"
+#include "runtime/view.h"
 
 #define KK_NPY_SUFFIX ".npy"
 

@@ -3,7 +3,7 @@
 #ifndef KK_IO_OUTPUT_H
 #define KK_IO_OUTPUT_H
 
-#include "core/engine.h"
+#include "base/call.h"
 
 #include <limits.h>
 

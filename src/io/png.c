@@ -1,9 +1,9 @@
 #include "io/png.h"
 
-#include "core/copy.h"
-#include "core/lanes.h"
+#include "array/lanes.h"
 #include "io/legend.h"
 #include "io/output.h"
+#include "runtime/copy.h"
 #include "sys/library.h"
 
 #include <math.h>
@@ -134,7 +134,7 @@ bool kk_write_png(const kk_call *call, const char *path, const kk_view *values,
         "the picture would be %.0f by %.0f, and the limits are %.0f pixels a side and %.0f in all",
         height, width, longest_side, most_pixels);
   const kk_call there = kk_call_on(call, values->space);
-  const kk_call on_host = kk_call_on(call, kk_view_on_host(values) ? values->space : KK_OPENMP);
+  const kk_call on_host = kk_call_on(call, kk_host_space_for(values->space));
   kk_view reals = {0}, cells = {0};
   const bool written = kk_libpng_present(call->status) &&
                        kk_view_as(&there, values, KK_FLOAT64, &reals) &&

@@ -2,7 +2,7 @@
 #ifndef KK_IO_PNG_H
 #define KK_IO_PNG_H
 
-#include "core/view.h"
+#include "runtime/view.h"
 
 typedef struct {
   int colormap;

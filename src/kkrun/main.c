@@ -1,10 +1,10 @@
 // kkrun: lua5.4, with the module at hand and flags for its settings. It adds no API of its own.
-#include "core/progress.h"
 #include "kkrun/command_line.h"
 #include "kkrun/execute.h"
 #include "kkrun/own_module.h"
 #include "kkrun/repl.h"
 #include "sys/launcher.h"
+#include "sys/progress.h"
 
 #include <lauxlib.h>
 #include <lualib.h>

@@ -1,9 +1,9 @@
 #include "mpi/collectives.h"
 
-#include "core/copy.h"
-#include "core/lanes.h"
+#include "array/lanes.h"
 #include "mpi/join.h"
 #include "mpi/messages.h"
+#include "runtime/copy.h"
 
 #include <stdio.h>
 #include <stdlib.h>

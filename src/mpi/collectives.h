@@ -3,7 +3,7 @@
 #ifndef KK_MPI_COLLECTIVES_H
 #define KK_MPI_COLLECTIVES_H
 
-#include "core/view.h"
+#include "runtime/view.h"
 
 typedef enum {
   KK_BARRIER,

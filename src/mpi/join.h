@@ -2,7 +2,7 @@
 #ifndef KK_MPI_JOIN_H
 #define KK_MPI_JOIN_H
 
-#include "core/engine.h"
+#include "device/engine.h"
 
 typedef struct {
   kk_dtype dtype;

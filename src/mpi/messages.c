@@ -1,6 +1,6 @@
 #include "mpi/messages.h"
 
-#include "core/copy.h"
+#include "runtime/copy.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -113,7 +113,7 @@ static bool receive_view(const kk_view *into, int from, kk_status *status) {
 }
 
 bool kk_mpi_stage(const kk_call *call, const kk_view *view, bool with_contents, kk_view *staged) {
-  const kk_call on_host = kk_call_on(call, kk_view_on_host(view) ? view->space : KK_OPENMP);
+  const kk_call on_host = kk_call_on(call, kk_host_space_for(view->space));
   if (with_contents || (kk_view_on_host(view) && kk_view_is_dense(view, KK_LAYOUT_RIGHT)))
     return kk_view_dense(&on_host, view, KK_LAYOUT_RIGHT, staged);
   return kk_view_create_uninitialized(
@@ -130,8 +130,7 @@ bool kk_mpi_unstage(const kk_call *call, const kk_view *view, const kk_view *sta
 }
 
 static bool goes_directly(const kk_view *view) {
-  return kk_mpi.takes_cuda_memory && view->space == KK_CUDA &&
-         kk_view_is_dense(view, KK_LAYOUT_RIGHT);
+  return view->space == kk_mpi.direct_space && kk_view_is_dense(view, KK_LAYOUT_RIGHT);
 }
 
 static bool prepare(const kk_call *call, const kk_view *view, bool is_sent, kk_view *ready) {

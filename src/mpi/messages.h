@@ -3,8 +3,8 @@
 #ifndef KK_MPI_MESSAGES_H
 #define KK_MPI_MESSAGES_H
 
-#include "core/view.h"
 #include "mpi/job.h"
+#include "runtime/view.h"
 
 // MPI counts in ints.
 enum { KK_MPI_PIECE_BYTES = 64 << 20 };

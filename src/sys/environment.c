@@ -1,6 +1,5 @@
 #include "sys/environment.h"
 
-#include "sys/cuda_driver.h"
 #include "sys/launcher.h"
 #include "sys/library.h"
 #include "sys/limits.h"
@@ -11,8 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-// Leaves `value` alone if the variable is unset or empty. Of a list, the first number counts.
-static bool read_count(const char *name, int most, int *value, kk_status *status) {
+bool kk_read_count(const char *name, int most, int *value, kk_status *status) {
   const char *text = getenv(name);
   if (!text || !text[0])
     return true;
@@ -37,22 +35,15 @@ static int share_of_cpus(void) {
 
 bool kk_default_threads(int *threads, kk_status *status) {
   *threads = 0;
-  if (!read_count("KOKKOS_NUM_THREADS", KK_MAX_THREADS, threads, status))
+  if (!kk_read_count("KOKKOS_NUM_THREADS", KK_MAX_THREADS, threads, status))
     return false;
-  if (*threads == 0 && !read_count("OMP_NUM_THREADS", KK_MAX_THREADS, threads, status))
+  if (*threads == 0 && !kk_read_count("OMP_NUM_THREADS", KK_MAX_THREADS, threads, status))
     return false;
   if (*threads == 0)
     *threads = share_of_cpus();
   if (*threads > KK_MAX_THREADS)
     *threads = KK_MAX_THREADS;
   return true;
-}
-
-bool kk_default_device(int *device, kk_status *status) {
-  const int rank = kk_local_ranks().rank;
-  int gpus = 0;
-  *device = rank > 0 && kk_cuda_count_gpus(&gpus, status) ? rank % gpus : 0;
-  return read_count("KOKKOS_DEVICE_ID", INT_MAX, device, status);
 }
 
 bool kk_check_kokkos_tools(kk_status *status) {

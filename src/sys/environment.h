@@ -2,7 +2,7 @@
 #ifndef KK_SYS_ENVIRONMENT_H
 #define KK_SYS_ENVIRONMENT_H
 
-#include "core/status.h"
+#include "base/status.h"
 
 // Kokkos 3's OpenMP back end has room for no more.
 enum { KK_MAX_THREADS = 512 };
@@ -11,8 +11,8 @@ enum { KK_MAX_THREADS = 512 };
 // quota allow.
 bool kk_default_threads(int *threads, kk_status *status);
 
-// KOKKOS_DEVICE_ID, else the GPUs in turn for the ranks on this machine.
-bool kk_default_device(int *device, kk_status *status);
+// Leaves `value` alone if the variable is unset or empty. Of a list, the first number counts.
+bool kk_read_count(const char *name, int most, int *value, kk_status *status);
 
 // Kokkos aborts when a tool that the environment names cannot be loaded.
 bool kk_check_kokkos_tools(kk_status *status);

@@ -2,7 +2,7 @@
 #ifndef KK_SYS_INPUT_H
 #define KK_SYS_INPUT_H
 
-#include "core/engine.h"
+#include "base/call.h"
 
 #include <sys/stat.h>
 

@@ -2,7 +2,7 @@
 #ifndef KK_SYS_LIBRARY_H
 #define KK_SYS_LIBRARY_H
 
-#include "core/status.h"
+#include "base/status.h"
 
 typedef struct {
   const char *name;

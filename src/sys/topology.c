@@ -51,7 +51,7 @@ static bool count(hwloc_topology_t machine, kk_topology *topology, kk_status *st
       return kk_fail(status, KK_FAILED, "the limit is %d NUMA nodes", KK_MAX_NODES);
     cpus[topology->node_count] = node->cpuset;
     topology->nodes[topology->node_count++] =
-        (kk_node){.id = (int)node->os_index, .memory = node->attr->numanode.local_memory};
+        (kk_numa_node){.id = (int)node->os_index, .memory = node->attr->numanode.local_memory};
   }
   int in_core = 0;
   for (hwloc_obj_t thread = first_of(machine, HWLOC_OBJ_PU); thread; thread = thread->next_cousin) {
@@ -63,7 +63,7 @@ static bool count(hwloc_topology_t machine, kk_topology *topology, kk_status *st
     while (home < topology->node_count && !hwloc.has(cpus[home], thread->os_index))
       home++;
     // A container may have CPUs without their node's memory.
-    kk_node *node = &topology->nodes[home < topology->node_count ? home : 0];
+    kk_numa_node *node = &topology->nodes[home < topology->node_count ? home : 0];
     node->threads++;
     node->cores += !continues;
   }

@@ -2,7 +2,7 @@
 #ifndef KK_SYS_TOPOLOGY_H
 #define KK_SYS_TOPOLOGY_H
 
-#include "core/status.h"
+#include "base/status.h"
 
 #include <stdint.h>
 
@@ -13,12 +13,12 @@ typedef struct {
   int id; // the operating system's
   int cores, threads;
   uint64_t memory;
-} kk_node;
+} kk_numa_node;
 
 typedef struct {
   int threads_per_core; // of the core that has most
   int node_count;
-  kk_node nodes[KK_MAX_NODES];
+  kk_numa_node nodes[KK_MAX_NODES];
 } kk_topology;
 
 bool kk_hwloc_present(kk_status *status);

@@ -1,14 +1,26 @@
 -- The kernel compiler, as src/bind calls it. It is loaded when the first kernel is.
 local _ENV = require "kokkos.standard"
-local front = require "kokkos.jit.front"
+local ir = require "kokkos.jit.ir"
+local messages = require "kokkos.jit.messages"
 local passes = require "kokkos.jit.passes"
 local render = require "kokkos.jit.render"
 
-local compiler = {}
+local compiler = { describe_failure = messages.describe_failure, print_lines = messages.print_lines }
+
+---@param program kokkos.jit.Program
+---@return kokkos.jit.Program
+local function optimise(program)
+  for _, body in ipairs(ir.bodies(program)) do
+    for _, pass in ipairs(passes) do
+      pass(body)
+    end
+  end
+  return program
+end
 
 ---@return any ...
 function compiler.interpret(...)
-  return require "kokkos.jit.interpret"(...)
+  return require "kokkos.jit.interpret" (...)
 end
 
 -- Gives nil and the reason when the function is outside the subset.
@@ -16,12 +28,9 @@ end
 ---@param request kokkos.jit.Request
 ---@return kokkos.jit.Program?, string?
 function compiler.translate(subject, request)
-  local translated, outcome = pcall(front, subject, request)
+  local translated, outcome = pcall(require "kokkos.jit.front", subject, request)
   if translated then
-    for _, pass in ipairs(passes) do
-      pass(outcome)
-    end
-    return outcome
+    return optimise(outcome)
   end
   local refusal = type(outcome) == "table" and rawget(outcome, "refusal")
   if refusal then
@@ -32,27 +41,19 @@ end
 
 ---@param program kokkos.jit.Program
 ---@param target "cpu"|"cuda"|"opencl"
----@param form kokkos.jit.Form
----@return string
-function compiler.source(program, target, form)
-  return render(program, require("kokkos.jit.render." .. target), form)
+---@param build kokkos.jit.Build
+---@return string, integer workspace The bytes that each team needs of it.
+function compiler.source(program, target, build)
+  return render(program, require("kokkos.jit.render." .. target), build)
 end
 
--- The message for a failure that a running kernel recorded.
----@param program kokkos.jit.Program
----@param site integer
----@param first integer A float comes as its bits.
----@param second integer
----@param messages table<integer, string> By ticket.
+-- The source of a built-in kernel.
+---@param recipe string
+---@param target "cpu"|"cuda"|"opencl"
 ---@return string
-function compiler.describe(program, site, first, second, messages)
-  local failure = program.failures[site]
-  local shown = failure.shows == "float" and string.unpack("n", string.pack("j", first))
-    or failure.shows == "ticket" and (messages[first] or "a kernel failed, too many launches ago to tell why")
-    or first
-  local parts = failure.shows and { ["{1}"] = shown ~= shown and "NaN" or tostring(shown), ["{2}"] = second }
-    or {}
-  return (failure.text:gsub("{%d}", parts))
+function compiler.array_source(recipe, target)
+  local build = { form = "plain", team = 0, copied = 0, room = 0 }
+  return (compiler.source(optimise(require "kokkos.jit.arrays" (recipe)), target, build))
 end
 
 return compiler

@@ -1,6 +1,8 @@
--- interpret = true: runs a kernel's function in plain Lua, in order, for debugging.
+-- interpret = true: runs a kernel's function in plain Lua, in order, for debugging. So it runs
+-- the calls nested in that.
 local _ENV = require "kokkos.standard"
-local kk = require("kokkos.core").api
+local core = require "kokkos.core"
+local kk = core.api
 
 ---@param range integer|table
 ---@param visit fun(...: integer)
@@ -25,8 +27,9 @@ local function for_each_index(range, visit)
   return shape
 end
 
-local IDENTITIES =
-  { sum = 0, prod = 1, min = math.huge, max = -math.huge, minloc = math.huge, maxloc = -math.huge }
+local IDENTITIES = {
+  sum = 0, prod = 1, min = math.huge, max = -math.huge, minloc = math.huge, maxloc = -math.huge,
+}
 
 ---@param total { op: string, value: number, index: integer[]? }
 ---@param value number
@@ -37,7 +40,7 @@ local function join(total, value, ...)
   elseif
     not total.index
     or best == best
-      and (value ~= value or op:find "^min" and value < best or op:find "^max" and value > best)
+    and (value ~= value or op:find "^min" and value < best or op:find "^max" and value > best)
   then
     total.value, total.index = value, { ... }
   end
@@ -73,9 +76,9 @@ end
 ---@param request kokkos.jit.Request
 ---@param range integer|table
 ---@param space kokkos.Space?
----@return kokkos.View
+---@return kokkos.View ...
 local function evaluate(f, request, range, space)
-  local items, dtype = {}, "int64"
+  local columns = { { dtype = "int64" } }
   local shape = for_each_index(range, function(...)
     local arguments = { ... }
     if request.kind == "map" then
@@ -88,14 +91,20 @@ local function evaluate(f, request, range, space)
         end
       end
     end
-    local item = f(table.unpack(arguments))
-    items[#items + 1] = assert(item ~= nil, "the function must return a value, on every path") and item
-    dtype = type(item) == "boolean" and "bool" or math.type(item) == "float" and "float64" or dtype
+    local items = table.pack(f(table.unpack(arguments)))
+    for i = 1, request.kind == "map" and math.max(items.n, #columns) or 1 do
+      local item, column = items[i], columns[i] or { dtype = "int64" }
+      assert(item ~= nil and (i == 1 or #column + 1 == #columns[1]), "the function must return a value, on every path")
+      columns[i], column[#column + 1] = column, item
+      column.dtype = type(item) == "boolean" and "bool" or math.type(item) == "float" and "float64" or column.dtype
+    end
   end)
-  return kk.from(
-    items,
-    { dtype = ({ integers = "int64", values = "float64" })[request.kind] or dtype, space = space }
-  ):reshape(shape)
+  local views = {}
+  for i, column in ipairs(columns) do
+    local dtype = ({ integers = "int64", values = "float64" })[request.kind] or column.dtype
+    views[i] = kk.from(table.move(column, 1, #column, 1, {}), { dtype = dtype, space = space }):reshape(shape)
+  end
+  return table.unpack(views)
 end
 
 ---@param f function
@@ -104,6 +113,12 @@ end
 ---@param space kokkos.Space?
 ---@return any ...
 return function(f, request, range, space)
+  local was_interpreting = core.set_interpreting(true)
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      core.set_interpreting(was_interpreting)
+    end,
+  })
   if request.kind == "reduce" then
     return reduce(f, request, range)
   elseif request.kind ~= "for" then

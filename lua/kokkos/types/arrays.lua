@@ -3,9 +3,11 @@
 
 ---@alias kokkos.Operand kokkos.View|number|boolean
 ---@alias kokkos.Numbers kokkos.View|number[]
+---@alias kokkos.Keys kokkos.Numbers|string[]
 
 ---@class kokkos.ReduceOptions
----@field dim? integer Without it, the result is a Lua value.
+---@field dim? integer|integer[] Negative ones count from the end. Without it, the result is a Lua value.
+---@field keepdims? boolean Keeps those dimensions, with an extent of 1.
 ---@field skipnan? boolean
 
 ---@class kokkos.SpreadOptions: kokkos.ReduceOptions
@@ -88,7 +90,7 @@ function View:var(options) end
 function View:std(options) end
 
 ---Running sums. Without dim, a list of them all in row-major order.
----@param options? kokkos.ReduceOptions
+---@param options? { dim: integer?, skipnan: boolean? }
 ---@return kokkos.View
 function View:cumsum(options) end
 
@@ -108,8 +110,14 @@ function View:argsort(options) end
 ---@return any
 function View:quantile(q, options) end
 
+---The quantile at one half.
+---@param options? kokkos.ReduceOptions
+---@return any
+function View:median(options) end
+
+---Counts the elements in each bin, or adds up their weights.
 ---@param bins? integer|kokkos.Numbers Their number, or their edges.
----@param options? { min: number?, max: number? }
+---@param options? { min: number?, max: number?, weights: kokkos.Numbers? }
 ---@return kokkos.View counts
 ---@return kokkos.View edges
 function View:histogram(bins, options) end
@@ -132,6 +140,7 @@ function Sparse:todense() end
 
 ---@alias kokkos.Unary fun(x: kokkos.Operand): kokkos.View
 ---@alias kokkos.Binary fun(a: kokkos.Operand, b: kokkos.Operand): kokkos.View
+---@alias kokkos.Equality fun(a: kokkos.Operand|string|string[], b: kokkos.Operand|string|string[]): kokkos.View
 ---@alias kokkos.Folded fun(a: kokkos.Operand, b: kokkos.Operand, ...: kokkos.Operand): kokkos.View
 
 ---@class kokkos
@@ -145,7 +154,17 @@ function Sparse:todense() end
 ---@field tan kokkos.Unary
 ---@field asin kokkos.Unary
 ---@field acos kokkos.Unary
+---@field sinh kokkos.Unary
+---@field cosh kokkos.Unary
 ---@field tanh kokkos.Unary
+---@field expm1 kokkos.Unary
+---@field log1p kokkos.Unary
+---@field erf kokkos.Unary
+---@field erfc kokkos.Unary
+---@field lgamma kokkos.Unary
+---@field round kokkos.Unary Halves go to the even neighbour.
+---@field sign kokkos.Unary
+---@field hypot kokkos.Binary
 ---@field deg kokkos.Unary
 ---@field rad kokkos.Unary
 ---@field isnan kokkos.Unary
@@ -155,8 +174,8 @@ function Sparse:todense() end
 ---@field le kokkos.Binary
 ---@field gt kokkos.Binary
 ---@field ge kokkos.Binary
----@field eq kokkos.Binary
----@field ne kokkos.Binary
+---@field eq kokkos.Equality
+---@field ne kokkos.Equality
 ---@field ult kokkos.Binary
 ---@field fmod kokkos.Binary
 ---@field minimum kokkos.Folded
@@ -189,6 +208,47 @@ function kk.modf(x) end
 ---@return kokkos.View
 function kk.where(mask, chosen, otherwise) end
 
+---Limits x to a range. Either bound may be nil.
+---@param x kokkos.Operand
+---@param low? kokkos.Operand
+---@param high? kokkos.Operand
+---@return kokkos.View
+function kk.clip(x, low, high) end
+
+---Adds x to the rows at those indices, once for each time that an index appears.
+---@param view kokkos.View
+---@param indices kokkos.Numbers
+---@param x kokkos.Operand|number[]
+---@return kokkos.View view
+function kk.add_at(view, indices, x) end
+
+---Where each value would go in a sorted list, from 1: before its equals, or after them on the right side.
+---@param sorted kokkos.Numbers
+---@param values kokkos.Numbers|number
+---@param options? { side: "left"|"right"? }
+---@return any
+function kk.searchsorted(sorted, values, options) end
+
+---The distinct keys in order, and how often each appears.
+---@param keys kokkos.Keys
+---@return any keys
+---@return kokkos.View counts
+function kk.unique(keys) end
+
+---The distinct keys in order, and a statistic of each one's values.
+---@param keys kokkos.Keys
+---@param values kokkos.Numbers
+---@param op "sum"|"mean"|"min"|"max"|"std"|"median"|"count"
+---@return any keys
+---@return kokkos.View statistics
+function kk.group(keys, values, op) end
+
+---Each key's first row in `among`, or 0.
+---@param keys kokkos.Keys
+---@param among kokkos.Keys
+---@return kokkos.View
+function kk.match(keys, among) end
+
 ---Rows of a view, or items of a list. Index 0 gives `missing`.
 ---@param source kokkos.View|any[]
 ---@param indices kokkos.Numbers
@@ -207,11 +267,66 @@ function kk.filter(source, mask) end
 ---@return kokkos.View
 function kk.concat(parts, options) end
 
----Lists side by side.
+---Lists side by side; or the columns of a table that have these names.
 ---@param parts kokkos.Numbers[]
 ---@param options? kokkos.SpaceOption
 ---@return kokkos.View
+---@overload fun(columns: table<string, any>, names: string[], options?: kokkos.SpaceOption): kokkos.View
 function kk.columns(parts, options) end
+
+---Joins views of one shape along a new dimension, by default the first.
+---@param parts kokkos.Numbers[]
+---@param options? { dim: integer?, space: kokkos.Space? }
+---@return kokkos.View
+function kk.stack(parts, options) end
+
+---Moves the elements on by `shift` places, round the end. Without dim, in row-major order.
+---@param view kokkos.View
+---@param shift integer|integer[]
+---@param options? { dim: integer|integer[]? }
+---@return kokkos.View
+function kk.roll(view, shift, options) end
+
+---A copy with zeros below the diagonal that is k above the main one.
+---@param matrix kokkos.View
+---@param k? integer
+---@return kokkos.View
+function kk.triu(matrix, k) end
+
+---A copy with zeros above the diagonal that is k above the main one.
+---@param matrix kokkos.View
+---@param k? integer
+---@return kokkos.View
+function kk.tril(matrix, k) end
+
+---The matrix of every a[i] * b[j].
+---@param a kokkos.Numbers
+---@param b kokkos.Numbers
+---@return kokkos.View
+function kk.outer(a, b) end
+
+---A grid of coordinates for each list. The first two dimensions are y and x, unless the last argument is {indexing = "ij"}.
+---@param ... kokkos.Numbers|{ indexing: "xy"|"ij" }
+---@return kokkos.View ...
+function kk.meshgrid(...) end
+
+---A view with every element x. An integer gives int64, and a float float64.
+---@param shape kokkos.Shape
+---@param x number|boolean
+---@param options? kokkos.FromOptions
+---@return kokkos.View
+function kk.full(shape, x, options) end
+
+---@class kokkos.EyeOptions: kokkos.FromOptions
+---@field k? integer How far the ones are above the main diagonal.
+
+---A matrix with ones on its diagonal, and zeros elsewhere.
+---@param rows integer
+---@param columns? integer
+---@param options? kokkos.EyeOptions
+---@return kokkos.View
+---@overload fun(rows: integer, options: kokkos.EyeOptions): kokkos.View
+function kk.eye(rows, columns, options) end
 
 ---@param first number
 ---@param last number Included.
@@ -240,7 +355,7 @@ function kk.random(shape, options) end
 ---@return any
 function kk.dot(a, b) end
 
----Two vectors give a number.
+---Two vectors give a number. Dimensions before a matrix's two are a batch, and broadcast.
 ---@param a kokkos.View|kokkos.Sparse
 ---@param b kokkos.View
 ---@return any

@@ -45,13 +45,14 @@
 ---@class kokkos.KernelOptions: kokkos.SpaceOption
 ---@field checked? boolean False drops bounds checks.
 ---@field fastmath? boolean Allows fused multiply-adds.
+---@field precision? "float64"|"float32" Of all float arithmetic.
 ---@field interpret? boolean Runs the function in plain Lua.
 ---@field op? kokkos.Op|kokkos.Op[] For reductions and scans.
 ---@field exclusive? boolean For scans.
 
----An N-dimensional array. `v[i]` is an element at rank 1, and a subview above.
+---An N-dimensional array. `v[i]` is an element at rank 1, and a subview above. A key may also be a slice, a mask or a view of indices.
 ---@class kokkos.View
----@field [integer] any
+---@field [integer|string|table|kokkos.View] any
 ---@field dtype kokkos.Dtype
 ---@field shape integer[]
 ---@field rank integer
@@ -78,16 +79,26 @@ function View:extent(dimension) end
 ---@return integer
 function View:stride(dimension) end
 
----The address of the first element.
+---The address of the first element. Work on this memory is not deferred from then on.
 ---@return lightuserdata
 function View:pointer() end
 
 ---Shares memory. An index drops its dimension; dimensions left out are kept whole.
----@param ... integer|integer[]|kokkos.All An index, {first, last[, step]} or kk.ALL.
+---@param ... integer|integer[]|kokkos.All An index, {first, last[, step]} or kk.ALL. Negative places count from the end.
 ---@return kokkos.View
 function View:subview(...) end
 
----Shares memory, in row-major order. Raises if that would need a copy.
+---Sets every element from a number or a view, which is broadcast and converted.
+---@param x kokkos.Operand
+---@return kokkos.View self
+function View:assign(x) end
+
+---A matrix's diagonal, sharing its memory.
+---@param offset? integer How far above the main one.
+---@return kokkos.View
+function View:diagonal(offset) end
+
+---Shares memory, in row-major order. Raises if that would need a copy. One extent may be -1.
 ---@param shape kokkos.Shape
 ---@return kokkos.View
 function View:reshape(shape) end
@@ -171,7 +182,7 @@ function kk.spaces() end
 ---@return kokkos.Space
 function kk.default_space(space) end
 
----Waits for queued work.
+---Finishes deferred work, and waits for queued work.
 ---@param space? kokkos.Space
 function kk.fence(space) end
 
@@ -271,10 +282,10 @@ function kk.parallel_reduce(range, f, options) end
 ---@overload fun(label: string, range: kokkos.Range, f: function, totals: kokkos.View, options?: kokkos.KernelOptions): number
 function kk.parallel_scan(range, f, totals, options) end
 
----A new view of f applied to each element. A label may come first, and options last.
+---A view of each result of f, applied to each element. A label may come first. Options come last, and include out and dtype.
 ---@param f function|string
----@param ... any Views of one shape, numbers and booleans.
----@return kokkos.View
+---@param ... any Views that broadcast together, numbers and booleans.
+---@return kokkos.View ...
 function kk.map(f, ...) end
 
 ---The generated code of a parallel_for or, given an op, of a parallel_reduce.
@@ -289,6 +300,18 @@ function kk.source(range, f, options) end
 ---@param counter integer
 ---@return number
 function kk.uniform(seed, counter) end
+
+---The same, from the standard normal distribution.
+---@param seed integer
+---@param counter integer
+---@return number
+function kk.normal(seed, counter) end
+
+---A zeroed view for one iteration of a kernel and its nested calls. In plain Lua, a serial view.
+---@param dtype kokkos.Dtype
+---@param shape integer|integer[] Constant or captured.
+---@return kokkos.View
+function kk.scratch(dtype, shape) end
 
 ---@param view kokkos.View
 ---@param ... kokkos.Element The indices, then the value.

@@ -121,6 +121,11 @@ function cuda.properties(id) end
 ---@return kokkos.Stream
 function cuda.stream() end
 
+---Queues this Lua state's later GPU work on a stream: one of ours, or a host's `cudaStream_t`, which is
+---not checked. With no argument, that work goes back to the default stream.
+---@param stream? kokkos.Stream|lightuserdata
+function cuda.use(stream) end
+
 ---@return kokkos.Event
 function cuda.event() end
 

@@ -2,12 +2,14 @@
 local _ENV = require "kokkos.standard"
 local ir = require "kokkos.jit.ir"
 local operators = require "kokkos.jit.front.operators"
+local values = require "kokkos.jit.front.values"
 local views = require "kokkos.jit.front.views"
 
 ---@type table<string, kokkos.jit.Builtin>
 local atomics = {}
 
--- Adds with the hardware's own instruction, and checks the sum afterwards.
+-- Adds with the hardware's own instruction, and checks the sum afterwards. Where the old value is not
+-- wanted, the addition may first go to a private copy, and then be checked with no iteration to name.
 atomics["kk.atomic_add"] = function(b, arguments)
   local element, x = views.element(b, arguments, #arguments - 1), arguments[#arguments]
   local capture, memory = element.capture, element.memory
@@ -17,6 +19,14 @@ atomics["kk.atomic_add"] = function(b, arguments)
     x = { kind = "int", term = operators.as_integer(b, x, failure) }
   end
   capture.written = true
+  if b.frame.prototype.code[b.pc].wanted == 0 then
+    local addend = x.kind == "int" and not views.holds_floats(element) and x.term or b:convert(operators.as_float(b, x), memory.type)
+    local misfit = ("%s is %s, which cannot hold {1}"):format(capture.name, capture.dtype)
+    local tally = { op = "tally", memory = memory, site = b:site(misfit, addend), element.term, addend }
+    b.failures[tally.site].trace = nil
+    views.narrow(b, element, values.of(b:convert(b:add(tally, addend.type), b.types[views.holds_floats(element) and "float" or "int"])))
+    return {}
+  end
   local adding = { op = "atomic_add", memory = memory, element.term, b:convert(x.term, memory.type) }
   local old = views.widen(b, element, b:add(adding, memory.type))
   views.narrow(b, element, operators.binary(b, "+", old, x))
@@ -51,7 +61,7 @@ for name, replaces in pairs(REPLACES) do
     b.block.exit, b.block = { op = "jump", target = look, first }, look
     local old = views.widen(b, element, seen)
     local wanted = replaces(b, old, x, arguments[#arguments - 1])
-    look.exit, b.block = { op = "branch", yes = try, no = done, wanted }, try
+    b.block.exit, b.block = { op = "branch", yes = try, no = done, wanted }, try
     local found = { type = memory.type }
     local replaced =
       b:add({ op = "atomic_replace", memory = memory, found = found, element.term, seen, narrowed }, "bool")

@@ -1,22 +1,36 @@
 -- The functions that the compiler knows itself.
 local _ENV = require "kokkos.standard"
-local atomics = require "kokkos.jit.front.atomics"
 local ir = require "kokkos.jit.ir"
 local mixed = require "kokkos.jit.front.mixed"
+local operations = require "kokkos.jit.ir.operations"
 local operators = require "kokkos.jit.front.operators"
+local power = require "kokkos.jit.front.powers"
 local values = require "kokkos.jit.front.values"
 local views = require "kokkos.jit.front.views"
 local of, NIL = values.of, values.NIL
 
--- Gives the results; or false, if it does not return.
----@alias kokkos.jit.Builtin fun(b: kokkos.jit.Builder, arguments: kokkos.jit.Value[]): kokkos.jit.Value[]|false
+-- Gives the results; or false, if it does not return. One that takes several paths resumes on each itself,
+-- and gives what the last `resume` does.
+---@alias kokkos.jit.Builtin fun(b: kokkos.jit.Builder, arguments: kokkos.jit.Value[], resume: kokkos.jit.Resume, callee: kokkos.jit.Value): kokkos.jit.Value[]|integer|false|nil
+
+---@class kokkos.jit.Builtins
+---@field by_name table<string, kokkos.jit.Builtin>
+---@field take_mixed table<string, true|"any"> Those that take mixed numbers, or any mixed values, as they are. The others are translated for each kind.
 
 ---@type table<string, kokkos.jit.Builtin>
-local builtins = values.copy(atomics)
+local builtins = { ["kk.scratch"] = require "kokkos.jit.front.scratch" }
+for _, part in ipairs {
+  require "kokkos.jit.front.array_functions",
+  require "kokkos.jit.front.atomics",
+  require "kokkos.jit.front.nested",
+  require("kokkos.jit.front.random").builtins,
+  require "kokkos.jit.front.table_functions",
+  require("kokkos.jit.front.texts").builtins,
+} do
+  builtins = values.copy(builtins, part)
+end
 
--- Those that take mixed numbers as they are. The others are translated for each kind.
----@type table<string, true>
-local take_mixed = {}
+local take_mixed = { print = "any", select = "any", ["string.format"] = "any", ["table.pack"] = true, ["table.insert"] = true }
 
 ---@param b kokkos.jit.Builder
 ---@param value kokkos.jit.Value?
@@ -63,10 +77,13 @@ local function define_on_floats(name, compute)
   end
 end
 
-for name in ("sqrt exp sin cos tan asin acos sinh cosh tanh log10"):gmatch "%w+" do
-  define_on_floats(name, function(b, x)
-    return b:compute(name, x)
-  end)
+for name, operation in pairs(operations) do
+  if operation.is_real_function or name == "log10" then
+    define_on_floats(name, function(b, x, y)
+      return b:compute(name, x, operation.takes[2] and float(b, y))
+    end)
+    builtins["kk." .. name], take_mixed["kk." .. name] = builtins["math." .. name], true
+  end
 end
 
 for name, factor in pairs { deg = 180 / math.pi, rad = math.pi / 180 } do
@@ -76,7 +93,7 @@ for name, factor in pairs { deg = 180 / math.pi, rad = math.pi / 180 } do
 end
 
 define_on_floats("pow", function(b, x, y)
-  return b:compute("power", x, float(b, y))
+  return power(b, x, float(b, y))
 end)
 
 define_on_floats("log", function(b, x, base)
@@ -87,10 +104,14 @@ define_on_floats("atan", function(b, y, x)
   return b:compute("atan2", y, x.kind == "nil" and ir.constant(1.0) or float(b, x))
 end)
 
+for _, name in ipairs { "log", "atan", "deg", "rad" } do
+  builtins["kk." .. name], take_mixed["kk." .. name] = builtins["math." .. name], true
+end
+
 for _, name in ipairs { "floor", "ceil" } do
   builtins["math." .. name] = function(b, arguments)
     local x = number(b, arguments[1])
-    return { x.kind == "int" and x or whole(b, name, x) }
+    return { x.kind == "int" and x or values.inherit(values.copy(whole(b, name, x)), x) }
   end
 end
 
@@ -102,7 +123,7 @@ for _, name in ipairs { "min", "max" } do
       local challenger = number(b, arguments[i])
       local wins = name == "min" and operators.compare(b, "<", challenger, best)
         or operators.compare(b, "<", best, challenger)
-      best = mixed.choose(b, wins, challenger, best)
+      best = wins.constant ~= nil and (wins.constant and challenger or best) or values.inherit(mixed.choose(b, wins, challenger, best), best, challenger)
     end
     return { best }
   end
@@ -121,6 +142,8 @@ builtins["math.fmod"] = function(b, arguments)
   return { of(b:compute("fmod", x.term, y.term)) }
 end
 
+builtins["kk.fmod"] = builtins["math.fmod"]
+
 builtins["math.modf"] = function(b, arguments)
   local x = number(b, arguments[1])
   if x.kind == "int" then
@@ -136,8 +159,8 @@ builtins["math.tointeger"] = function(b, arguments)
   end
   return {
     x.kind == "string" and values.constant(math.tointeger(values.constant_of(x)))
-      or x.kind == "int" and x
-      or NIL,
+    or x.kind == "int" and x
+    or NIL,
   }
 end
 
@@ -149,48 +172,23 @@ builtins["math.ult"] = function(b, arguments)
   return { of(b:compute("unsigned_less", integer(b, arguments[1]), integer(b, arguments[2]))) }
 end
 
-builtins["math.random"] = function(b)
-  b:refuse "a kernel cannot call math.random, which has one shared state: use kk.uniform(seed, i)"
-  return false
+function builtins.tonumber(b, arguments)
+  local x = arguments[1] or NIL
+  if arguments[2] or x.kind == "text" then
+    b:refuse "a kernel cannot read numbers from strings that it made, or in another base: do that before the kernel"
+  end
+  return { x.kind == "string" and values.constant(tonumber(values.constant_of(x))) or values.lua_type(x) == "number" and x or NIL }
 end
 
-builtins["kk.uniform"] = function(b, arguments)
-  return { of(b:compute("uniform", integer(b, arguments[1]), integer(b, arguments[2]))) }
+for _, name in ipairs { "map", "view", "from" } do
+  builtins["kk." .. name] = function(b)
+    b:refuse("a kernel cannot call kk.%s: use kk.scratch, and fill it with a nested kk.parallel_for", name)
+    return false
+  end
 end
 
 function builtins.type(_, arguments)
   return { values.constant(values.lua_type(arguments[1] or NIL)) }
-end
-
--- The text of a failure, and the term that it shows.
----@param message kokkos.jit.Value
----@param absent string
----@return string, kokkos.jit.Term?
-local function worded(message, absent)
-  if values.lua_type(message) == "number" then
-    return "{1}", message.term
-  elseif message.kind == "string" and message.capture then
-    message.capture.is_message = true
-    return "{1}", { type = "int64", name = "a" .. message.id, is_ticket = true }
-  end
-  return message.kind == "string" and message.constant or absent
-end
-
-function builtins.error(b, arguments)
-  b:fail(worded(arguments[1] or NIL, "error called"))
-  return false
-end
-
-function builtins.assert(b, arguments)
-  local holds = operators.truth(arguments[1] or NIL)
-  local text, shown = worded(arguments[2] or NIL, "assertion failed!")
-  if holds.constant == false then
-    b:fail(text, shown)
-    return false
-  elseif not holds.constant then
-    b:fail_if(b:compute("not", holds), text, shown)
-  end
-  return arguments
 end
 
 builtins["view.get"] = function(b, arguments)

@@ -18,7 +18,7 @@ local _ENV = require "kokkos.standard"
 
 local OPCODES = {}
 for name in
-  ([[MOVE LOADI LOADF LOADK LOADKX LOADFALSE LFALSESKIP LOADTRUE LOADNIL GETUPVAL SETUPVAL GETTABUP
+([[MOVE LOADI LOADF LOADK LOADKX LOADFALSE LFALSESKIP LOADTRUE LOADNIL GETUPVAL SETUPVAL GETTABUP
   GETTABLE GETI GETFIELD SETTABUP SETTABLE SETI SETFIELD NEWTABLE SELF ADDI ADDK SUBK MULK MODK POWK DIVK IDIVK
   BANDK BORK BXORK SHRI SHLI ADD SUB MUL MOD POW DIV IDIV BAND BOR BXOR SHL SHR MMBIN MMBINI MMBINK UNM BNOT
   NOT LEN CONCAT CLOSE TBC JMP EQ LT LE EQK EQI LTI LEI GTI GEI TEST TESTSET CALL TAILCALL RETURN RETURN0
@@ -44,17 +44,22 @@ local BINARY = {
 local UNARY = { UNM = "negate", BNOT = "complement", NOT = "not", LEN = "length" }
 local COMPARISONS = { EQ = "==", LT = "<", LE = "<=", GT = "<", GE = "<=" }
 
-local GENERIC_FOR = "a kernel cannot use a generic for: write for i = 1, #v do"
-local VARARG = "a kernel or its helper cannot take ...: name each parameter"
-local REFUSALS = {
-  CONCAT = "a kernel cannot make a string: work with numbers, and format them afterwards",
-  TBC = "a kernel cannot have a <close> variable: close it outside the kernel",
-  TFORPREP = GENERIC_FOR,
-  TFORCALL = GENERIC_FOR,
-  TFORLOOP = GENERIC_FOR,
-  VARARG = VARARG,
-  VARARGPREP = VARARG,
-}
+-- The metamethods of the binary operators, in Lua's order. Its numbers for them begin at 6.
+local EVENTS = {}
+for event in ("add sub mul mod pow div idiv band bor bxor shl shr"):gmatch "%a+" do
+  EVENTS[#EVENTS + 1] = event
+end
+
+-- Lua swaps operands, and turns x - 1 into x + -1. The instruction that follows has what was written.
+---@param prototype kokkos.jit.Prototype
+---@param word integer
+---@return string event, kokkos.jit.Operand[] operands
+local function as_written(prototype, word)
+  local name, b = OPCODES[(word & 0x7f) + 1], word >> 16 & 0xff
+  local first = { register = word >> 7 & 0xff }
+  local second = name == "MMBIN" and { register = b } or { constant = name == "MMBINI" and b - 127 or prototype.constants[b] }
+  return "__" .. EVENTS[(word >> 24) - 5], word >> 15 & 1 == 1 and { second, first } or { first, second }
+end
 
 ---@param prototype kokkos.jit.Prototype
 ---@param pc integer
@@ -94,12 +99,12 @@ local function decode_one(prototype, pc)
     local key = name == "GETTABLE" and rc or name == "GETI" and { constant = c } or kc
     return { op = "get", name == "GETTABUP" and { upvalue = b + 1 } or rb, key }
   elseif name == "SETLIST" then
-    return { op = "fill_list", count = b == 0 and -1 or b + 1, filled = k and math.huge or c }
+    return { op = "fill_list", count = b == 0 and -1 or b + 1, filled = k and c + 256 * (following >> 7) or c }
   elseif name:find "^SET" then
     local key = name == "SETTABLE" and rb or name == "SETI" and { constant = b } or kb
     return { op = "set", name == "SETTABUP" and { upvalue = a + 1 } or ra, key, k and kc or rc }
   elseif name == "NEWTABLE" then
-    return { op = "new_list", size = k and math.huge or c, has_keys = b > 0 }
+    return { op = "new_table", size = k and c + 256 * (following >> 7) or c }
   elseif name == "SELF" then
     return { op = "method", rb, k and kc or rc }
   elseif BINARY[name] then
@@ -134,13 +139,23 @@ local function decode_one(prototype, pc)
     return { op = "for_start", count = 3, target = pc + bx + 2 }
   elseif name == "FORLOOP" then
     return { op = "for_next", count = 3, target = pc + 1 - bx }
+  elseif name == "TFORPREP" then
+    return { op = "walk_start", count = 4, next = pc + bx + 1 }
+  elseif name == "TFORCALL" then
+    return { op = "walk_call", count = 3, wanted = c }
+  elseif name == "TFORLOOP" then
+    return { op = "walk_next", { register = a + 4 }, target = pc + 1 - bx }
+  elseif name == "CONCAT" then
+    return { op = "concat", count = b }
+  elseif name == "VARARG" then
+    return { op = "varargs", wanted = c - 1 }
   elseif name == "CLOSURE" then
     return { op = "closure", child = prototype.children[bx + 1] }
-  elseif name == "CLOSE" then
-    return { op = "end_scope" }
+  elseif name == "CLOSE" or name == "TBC" then
+    return { op = name == "CLOSE" and "end_scope" or "to_be_closed" }
   end
-  -- What is left only follows another instruction: metamethod fallbacks, and extra arguments.
-  return { op = REFUSALS[name] and "refuse" or "nothing", reason = REFUSALS[name] }
+  -- What is left only follows another instruction, or prepares what a frame has already.
+  return { op = "nothing" }
 end
 
 ---@param prototype kokkos.jit.Prototype
@@ -149,6 +164,9 @@ return function(prototype)
   for pc, word in ipairs(prototype.words) do
     local instruction = decode_one(prototype, pc)
     instruction.a = word >> 7 & 0xff
+    if instruction.op == "binary" then
+      instruction.event, instruction.written = as_written(prototype, prototype.words[pc + 1])
+    end
     instruction.next = instruction.op ~= "return" and (instruction.next or pc + 1) or nil
     instruction.where = ("%s:%s"):format(prototype.where, prototype.lines[pc] or "?")
     prototype.code[pc] = instruction

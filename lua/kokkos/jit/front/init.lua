@@ -1,34 +1,43 @@
 -- The front end for bytecode. It makes a program of a Lua function by running it on types.
+--
+-- Some things show only once the translation is under way: that a loop is better unrolled, or that a global
+-- is private. They go into a plan, and the function is translated again.
 local _ENV = require "kokkos.standard"
 local Builder = require "kokkos.jit.front.builder"
 local Captures = require "kokkos.jit.front.captures"
 local builtins = require "kokkos.jit.front.builtins"
 local calls = require "kokkos.jit.front.calls"
 local core = require "kokkos.core"
-local intrinsics = require "kokkos.intrinsics"
 local ir = require "kokkos.jit.ir"
-local results = require "kokkos.jit.front.results"
-local step = require "kokkos.jit.front.step"
+local packed = require "kokkos.jit.front.packed"
+local random = require "kokkos.jit.front.random"
+local records = require "kokkos.jit.front.records"
+local states = require "kokkos.jit.front.states"
+local translate_region = require "kokkos.jit.front.regions"
 local values = require "kokkos.jit.front.values"
-local versions = require "kokkos.jit.front.versions"
 local views = require "kokkos.jit.front.views"
 
-local MOST_STEPS_IF_LIGHT = 300
+-- Attempts that only improve on one that worked; and all attempts.
+local MOST_IMPROVEMENTS, MOST_ATTEMPTS = 4, 100
+-- An improvement must leave room for the rest of a launch's parameters.
+local MOST_ARGUMENTS = 100
 
----@class kokkos.jit.Request
----@field kind "for"|"reduce"|"values"|"integers"|"map" The last three store what is returned.
----@field rank integer Of the range.
----@field ops string[] One for all results, or one for each.
+---@class kokkos.jit.Request: kokkos.jit.Loops
 ---@field checked boolean
+---@field precision "float64"|"float32"?
 ---@field operands any[] kk.map's.
 
 local builtin_names = {}
-for name in pairs(builtins.by_name) do
-  local library, field = name:match "^(%a+)%." or "_G", name:match "[^.]+$"
-  local subject = (({ math = math, kk = intrinsics, _G = _ENV })[library] or {})[field]
-  -- A script may have put a Lua function of its own in math, which is then an ordinary helper.
-  if subject and (library == "kk" or not core.source_of(subject)) then
-    builtin_names[subject] = name
+do
+  local in_lua = values.copy(require "kokkos.intrinsics", require "kokkos.parallel")
+  for name in pairs(builtins.by_name) do
+    local library, field = name:match "^(%a+)%." or "_G", name:match "[^.]+$"
+    local subject = rawget(({ math = math, string = string, table = table, kk = core.api, _G = _ENV })[library] or {}, field)
+    subject = library == "kk" and in_lua[field] or subject
+    -- A script may have put a Lua function of its own there, which is then an ordinary helper.
+    if type(subject) == "function" and (subject == in_lua[field] or not core.source_of(subject)) then
+      builtin_names[subject] = name
+    end
   end
 end
 
@@ -37,7 +46,7 @@ end
 local function parameters_of(b)
   local indices, elements = {}, {}
   for d = 1, b.request.rank do
-    indices[d] = values.of { type = "int64", name = "index" .. d, dimension = d }
+    indices[d] = { kind = "int", term = ir.index(d), sources = { { dimension = d } } }
   end
   for i, operand in ipairs(b.request.operands) do
     local value = b.captures:add("operand", 0, i, "operand " .. i, operand)
@@ -46,54 +55,58 @@ local function parameters_of(b)
     end
     elements[i] = value.kind == "view" and views.load(b, value) or value
   end
+  random.begin(b, indices)
   return b.request.kind == "map" and elements or indices
-end
-
----@param b kokkos.jit.Builder
----@param given integer
-local function check_parameter_count(b, given)
-  local prototype = b.frame.prototype
-  if prototype.parameters == given or prototype.is_vararg then
-    return
-  elseif b.request.kind == "map" then
-    b:refuse("the function takes %d parameters, and is given %d operands", prototype.parameters, given)
-  end
-  local hint = given == 2
-      and prototype.parameters == 1
-      and ": for one dimension from first to last, write {{first, last}}"
-    or ""
-  b:refuse(
-    "the range has %d dimension%s, and the function takes %d parameter%s%s",
-    given,
-    given == 1 and "" or "s",
-    prototype.parameters,
-    prototype.parameters == 1 and "" or "s",
-    hint
-  )
-end
-
----@param b kokkos.jit.Builder
-local function translate_versions(b)
-  for first in versions.begin_next, b do
-    local pc = step(b, first)
-    while pc and not b.frame.flow.meets[pc] do
-      pc = step(b, pc)
-    end
-    if pc then
-      versions.jump(b, pc)
-    end
-  end
 end
 
 ---@param b kokkos.jit.Builder
 local function refuse_certain_mismatches(b)
   for _, mismatch in ipairs(b.mismatches) do
     -- An absent optional value may be guarded by a flag that is known only at the launch.
-    local may_be_guarded = b.result_count and mismatch.text:find "a nil value %("
-    if not mismatch.frame.is_sound[mismatch.pc] and not may_be_guarded then
+    local may_be_guarded = b.region.result_count and (mismatch.text:find "a nil value %(" or mismatch.text:find "reads it here before")
+    if not mismatch.is_sound[mismatch.pc] and not may_be_guarded then
       error { refusal = mismatch.text }
     end
   end
+end
+
+---@param program kokkos.jit.Program
+---@return boolean
+local function truncates(program)
+  for _, body in ipairs(ir.bodies(program)) do
+    for statement in ir.statements(body) do
+      local is_conversion = statement.op == "convert" and statement[1].type:find "^float" and statement.to.type:find "int"
+      if is_conversion or statement.operation == "integer_or_zero" then
+        return true
+      end
+    end
+  end
+  return false
+end
+
+---@param subject function
+---@param request kokkos.jit.Request
+---@param plan kokkos.jit.Plan
+---@param earlier kokkos.jit.Program? An attempt that worked.
+---@return kokkos.jit.Program
+local function attempt(subject, request, plan, earlier)
+  local b = Builder.new(request, plan)
+  local callee = { kind = "function", id = "0", capture = { number = 0, value = subject } }
+  local prototype = calls.prototype_of(callee)
+  b.captures = Captures.new(builtin_names, plan.constants, b.types.float)
+  b.builtins, b.translate_region = builtins, translate_region
+  b.where = ("%s:%d"):format(prototype.where, prototype.line)
+  b.region = { request = values.copy(request, { operands = {}, outer_rank = 0 }), depth = 0, first = 0, waiting = {}, earlier_results = earlier and earlier.results }
+  b:assign(states.GLOBALS, records.new(b, { fields = {} }))
+  local program = translate_region(b, callee, parameters_of(b)) --[[@as kokkos.jit.Program]]
+  refuse_certain_mismatches(b)
+  packed.describe(b.captures.list)
+  program.captures, program.arguments = b.captures.list, b.captures:arguments()
+  program.failures, program.messages = b.failures, b.messages
+  program.lengths, program.scratch = b.lengths, table.move(b.scratch, 1, #b.scratch, 1, {})
+  local last = b.scratch[#b.scratch]
+  program.scratch_bytes, program.truncates = last and last.offset + last.bytes or 0, truncates(program)
+  return program
 end
 
 -- Raises a table with a `refusal`, if the function is outside the subset.
@@ -101,37 +114,22 @@ end
 ---@param request kokkos.jit.Request
 ---@return kokkos.jit.Program
 return function(subject, request)
-  local b = Builder.new(request, Captures.new(builtin_names))
-  local entry, prototype = b.block, calls.prototype_of(subject)
-  b.where = ("%s:%d"):format(prototype.where, prototype.line)
-  b.frame = calls.new_frame(b, { kind = "function", id = "0", capture = { number = 0, value = subject } }, 0)
-  local parameters = parameters_of(b)
-  check_parameter_count(b, #parameters)
-  for i, value in ipairs(parameters) do
-    b:assign(i - 1, value)
-  end
-  versions.jump(b, 1)
-  translate_versions(b)
-  refuse_certain_mismatches(b)
-
-  -- The earlier translations of a version that was widened are not reached.
-  local returning = {}
-  local blocks = ir.order(entry, function(block)
-    local ending = b.endings[block]
-    b.block = block
-    if ending and ending.version then
-      versions.complete_jump(b, ending)
-    elseif ending then
-      returning[#returning + 1] = block
+  local plan = { unrolled = {}, stored = {}, guesses = {}, constants = {}, assigned = {}, uses = {}, environments = {}, environment_count = 0, changes = 0 }
+  local best, refusal, successes = nil, nil, 0
+  for _ = 1, MOST_ATTEMPTS do
+    local changes = plan.changes
+    local worked, outcome = pcall(attempt, subject, request, plan, best)
+    if not worked and (type(outcome) ~= "table" or not rawget(outcome, "refusal")) then
+      error(outcome, 0)
+    elseif not worked then
+      refusal = outcome
+    elseif not best or #outcome.arguments <= math.max(#best.arguments, MOST_ARGUMENTS) then
+      best = outcome
     end
-  end)
-  return {
-    request = values.copy(request, { operands = {} }),
-    captures = b.captures.list,
-    blocks = blocks,
-    results = results.settle(b, returning),
-    failures = b.failures,
-    heavy = b.has_loops or b.steps > MOST_STEPS_IF_LIGHT,
-    bounds = {},
-  }
+    successes = successes + (worked and 1 or 0)
+    if plan.changes == changes or successes > MOST_IMPROVEMENTS then
+      break
+    end
+  end
+  return best or error(refusal)
 end

@@ -2,104 +2,50 @@
 local _ENV = require "kokkos.standard"
 local calls = require "kokkos.jit.front.calls"
 local indexing = require "kokkos.jit.front.indexing"
-local ir = require "kokkos.jit.ir"
 local lists = require "kokkos.jit.front.lists"
+local loops = require "kokkos.jit.front.loops"
+local metatables = require "kokkos.jit.front.metatables"
 local operators = require "kokkos.jit.front.operators"
 local results = require "kokkos.jit.front.results"
-local states = require "kokkos.jit.front.states"
+local texts = require "kokkos.jit.front.texts"
 local values = require "kokkos.jit.front.values"
-local versions = require "kokkos.jit.front.versions"
-local of = values.of
 
 -- `a` is the instruction's register, counted from the kernel's own first; x, y and z are its operands.
 ---@type table<string, fun(b: kokkos.jit.Builder, instruction: kokkos.jit.Instruction, a: integer, x: kokkos.jit.Value, y: kokkos.jit.Value, z: kokkos.jit.Value): integer?>
-local instructions = { call = calls.call }
+local instructions = values.copy(loops.instructions)
 
----@param compute fun(b: kokkos.jit.Builder, instruction: kokkos.jit.Instruction, x: kokkos.jit.Value, y: kokkos.jit.Value): kokkos.jit.Value
-local function assigning(compute)
-  return function(b, instruction, a, x, y)
-    b:assign(a, compute(b, instruction, x, y))
+-- Makes a value the instruction's result.
+---@param b kokkos.jit.Builder
+---@param instruction kokkos.jit.Instruction
+---@param a integer
+---@return fun(value: kokkos.jit.Value): integer
+local function assigning(b, instruction, a)
+  return function(value)
+    b:assign(a, value)
     return instruction.next
   end
 end
 
-instructions.move = assigning(function(_, _, x)
-  return x
-end)
-
-instructions.get = assigning(function(b, _, object, key)
-  return indexing.get(b, object, key)
-end)
-
-instructions.new_list = assigning(lists.new)
-
-instructions.binary = assigning(function(b, instruction, x, y)
-  return operators.binary(b, instruction.operator, x, y)
-end)
-
-instructions.unary = assigning(function(b, instruction, x)
-  if instruction.operator == "not" then
-    local holds = operators.truth(x)
-    return holds.constant ~= nil and values.constant(not holds.constant) or of(b:compute("not", holds))
-  end
-  return (operators[instruction.operator] or indexing.length)(b, x)
-end)
-
-instructions.closure = assigning(function(b, instruction)
-  return {
-    kind = "function",
-    id = b.frame.id .. "." .. instruction.next,
-    prototype = instruction.child,
-    maker = b.frame,
-  }
-end)
-
-function instructions.nothing(_, instruction)
-  return instruction.next
+function instructions.move(b, instruction, a, x)
+  return assigning(b, instruction, a)(x)
 end
 
-function instructions.refuse(b, instruction)
-  b:refuse("%s", instruction.reason)
-end
-
-function instructions.clear(b, instruction, a)
-  for register = a, a + instruction.count - 1 do
-    b:assign(register, values.NIL)
-  end
-  return instruction.next
-end
-
-function instructions.end_scope(b, instruction, a)
-  for register, value in pairs(states.live(b.state, b.frame, instruction.next).registers) do
-    if register < a then
-      calls.check_stays_in_scope(b, value, a)
-    end
-  end
-  return instruction.next
-end
-
-function instructions.set_upvalue(b, instruction, _, value)
-  local register = calls.upvalue(b, b.frame, instruction.upvalue)
-  if not register then
-    local name = b.frame.prototype.upvalues[instruction.upvalue].name or "?"
-    return b:refuse(
-      "a kernel cannot assign to the upvalue '%s': use kk.parallel_reduce, kk.atomic_add or a view",
-      name
-    )
-  end
-  calls.check_stays_in_scope(b, value, b.frame.base)
-  b:assign(register, value)
-  return instruction.next
-end
-
-function instructions.set(b, instruction, _, object, key, value)
-  indexing.set(b, object, key, value)
-  return instruction.next
+function instructions.get(b, instruction, a, object, key)
+  local may_be_nil = values.is_table(object) and b.frame.flow.is_tested(b.pc)
+  return indexing.get(b, object, key, { resume = assigning(b, instruction, a), may_be_nil = may_be_nil, may_call = true })
 end
 
 function instructions.method(b, instruction, a, object, key)
   b:assign(a + 1, object)
-  b:assign(a, indexing.get(b, object, key))
+  return instructions.get(b, instruction, a, object, key, object)
+end
+
+function instructions.set(b, instruction, _, object, key, value)
+  return indexing.set(b, object, key, value, instruction.next)
+end
+
+function instructions.new_table(b, instruction)
+  lists.new(b, instruction)
   return instruction.next
 end
 
@@ -110,102 +56,139 @@ function instructions.fill_list(b, instruction)
   return instruction.next
 end
 
--- Goes to the target if the condition holds, and otherwise on. `on_way` runs on each path.
 ---@param b kokkos.jit.Builder
----@param instruction kokkos.jit.Instruction
----@param condition kokkos.jit.Term
----@param on_way fun(holds: boolean)?
----@return integer?
-local function branch(b, instruction, condition, on_way)
-  on_way = on_way or function() end
-  if condition.constant == nil then
-    b:when(condition, function()
-      on_way(true)
-      versions.jump(b, instruction.target)
-    end)
-  end
-  on_way(condition.constant == true)
-  return condition.constant == true and instruction.target or instruction.next
+---@param x kokkos.jit.Value
+---@param y kokkos.jit.Value
+---@param event string
+---@return kokkos.jit.Value?
+local function handler_of(b, x, y, event)
+  return metatables.find(b, x, event) or metatables.find(b, y, event)
 end
 
+function instructions.binary(b, instruction, a, x, y)
+  if values.is_table(x) or values.is_table(y) then
+    local written = {}
+    for i, operand in ipairs(instruction.written) do
+      written[i] = operand.register and b:get(b.frame.base + operand.register) or values.constant(operand.constant)
+    end
+    local handler = handler_of(b, written[1], written[2], instruction.event)
+    if handler then
+      return calls.invoke_handler(b, handler, written, assigning(b, instruction, a))
+    end
+  end
+  return assigning(b, instruction, a)(operators.binary(b, instruction.operator, x, y))
+end
+
+local UNARY_EVENTS = { negate = "__unm", complement = "__bnot", length = "__len" }
+
+function instructions.unary(b, instruction, a, x)
+  local assign = assigning(b, instruction, a)
+  if instruction.operator == "not" then
+    local holds = operators.truth(b, x)
+    return assign(holds.constant ~= nil and values.constant(not holds.constant) or values.of(b:compute("not", holds)))
+  end
+  local handler = metatables.find(b, x, UNARY_EVENTS[instruction.operator])
+  if handler then
+    return calls.invoke_handler(b, handler, { x, x }, assign)
+  end
+  return assign((operators[instruction.operator] or indexing.raw_length)(b, x))
+end
+
+function instructions.concat(b, instruction, a)
+  local parts = calls.run_of(b, instruction)
+  for _, part in ipairs(parts) do
+    if metatables.find(b, part, "__concat") then
+      b:refuse "a kernel cannot follow __concat: call that function"
+    end
+  end
+  return assigning(b, instruction, a)(texts.concatenate(b, parts))
+end
+
+function instructions.closure(b, instruction, a)
+  local id = b.frame.id .. "." .. instruction.next
+  return assigning(b, instruction, a) { kind = "function", id = id, prototype = instruction.child, maker = b.frame }
+end
+
+function instructions.nothing(_, instruction)
+  return instruction.next
+end
+
+function instructions.to_be_closed(b)
+  b:refuse "a kernel cannot have a <close> variable: close it outside the kernel"
+end
+
+function instructions.clear(b, instruction, a)
+  for register = a, a + instruction.count - 1 do
+    b:assign(register, values.NIL)
+  end
+  return instruction.next
+end
+
+function instructions.end_scope(b, instruction, a)
+  calls.end_scope(b, a)
+  return instruction.next
+end
+
+function instructions.set_upvalue(b, instruction, _, value)
+  local register = calls.upvalue(b, instruction.upvalue)
+  local name = b.frame.prototype.upvalues[instruction.upvalue].name or "?"
+  if not register then
+    return b:refuse("a kernel cannot assign to the upvalue '%s': use kk.parallel_reduce, kk.atomic_add or a view", name)
+  elseif register < b.region.first then
+    b:refuse("the iterations of a nested call cannot assign to '%s', which they share: use kk.parallel_reduce, or kk.scratch", name)
+  end
+  b:assign(register, value)
+  return instruction.next
+end
+
+local COMPARISON_EVENTS = { ["=="] = "__eq", ["<"] = "__lt", ["<="] = "__le" }
+
 function instructions.compare(b, instruction, _, x, y)
-  return branch(b, instruction, operators.compare(b, instruction.operator, x, y))
+  local operator = instruction.operator
+  local are_tables = values.is_table(x) and values.is_table(y)
+  local handler = (are_tables or operator ~= "==") and handler_of(b, x, y, COMPARISON_EVENTS[operator])
+  local is_identical = are_tables and operator == "==" and metatables.are_identical(b, x, y)
+  if not handler or is_identical and is_identical.constant then
+    return b:branch(instruction, is_identical or operators.compare(b, operator, x, y))
+  elseif is_identical and is_identical.constant == nil then
+    b:fork(is_identical, function()
+      return instruction.target
+    end)
+  end
+  return calls.invoke_handler(b, handler, { x, y }, function(result)
+    return b:branch(instruction, operators.truth(b, result))
+  end)
 end
 
 function instructions.test(b, instruction, a, x)
-  return branch(b, instruction, operators.truth(x), function(holds)
+  return b:branch(instruction, operators.truth(b, x), function(holds)
     if holds == instruction.copies_when then
       b:assign(a, x.kind == "bool" and values.constant(holds) or x)
     end
   end)
 end
 
--- `upward` if the step is positive, else `downward`.
----@param b kokkos.jit.Builder
----@param step kokkos.jit.Value
----@param upward kokkos.jit.Term
----@param downward kokkos.jit.Term
----@return kokkos.jit.Term
-local function by_direction(b, step, upward, downward)
-  if step.term.constant then
-    return step.term.constant > 0 and upward or downward
-  end
-  return b:compute("select", operators.compare(b, "<", values.constant(0), step), upward, downward)
-end
-
--- As in Lua, an integer loop counts its iterations beforehand, so that it cannot overflow.
-function instructions.for_start(b, instruction, a)
-  local run = calls.run_of(b, instruction)
-  for _, value in ipairs(run) do
-    operators.need_number(b, value, "loop over")
-  end
-  operators.refuse_zero(b, run[3].term, "'for' step is zero")
-  local integral = run[1].kind == "int" and run[3].kind == "int"
-  for i = 1, integral and 0 or 3 do
-    run[i] = of(operators.as_float(b, run[i]))
-    b:assign(a + i - 1, run[i])
-  end
-  local first, limit, step = table.unpack(run)
-  local past_upward, past_downward =
-    operators.compare(b, "<", limit, first), operators.compare(b, "<", first, limit)
-  if integral and limit.kind == "float" then
-    -- Lua takes a NaN limit for minus infinity.
-    past_upward = b:compute("not", operators.compare(b, "<=", first, limit))
-    limit = of(b:compute("loop_limit", limit.term, step.term))
-  end
-  branch(b, instruction, by_direction(b, step, past_upward, past_downward))
-  if integral then
-    b:assign(a + 1, of(b:compute("loop_count", first.term, limit.term, step.term)))
-  end
-  b:assign(a + 3, of(first.term))
-  return instruction.next
-end
-
-function instructions.for_next(b, instruction, a)
-  local index, limit, step = table.unpack(calls.run_of(b, instruction))
-  if index.kind ~= limit.kind or index.kind ~= step.kind then
-    b:mismatch "a loop's counter changed its type"
-  end
-  local stepped = operators.binary(b, "+", index, step)
-  local goes_on = index.kind == "int" and b:compute("not_equal", limit.term, ir.constant(0))
-    or by_direction(
-      b,
-      step,
-      operators.compare(b, "<=", stepped, limit),
-      operators.compare(b, "<=", limit, stepped)
-    )
-  return branch(b, instruction, goes_on, function(holds)
-    if holds then
-      b:assign(a, stepped)
-      b:assign(a + 1, index.kind == "int" and operators.binary(b, "-", limit, values.constant(1)) or limit)
-      b:assign(a + 3, stepped)
-    end
+function instructions.call(b, instruction, a)
+  local arguments = calls.run_of(b, instruction)
+  return calls.invoke(b, table.remove(arguments, 1), arguments, a + 1, function(returned)
+    calls.clear_from(b, a)
+    calls.deliver(b, a, returned, instruction.wanted)
+    return instruction.next
   end)
+end
+
+function instructions.varargs(b, instruction, a)
+  local extras = {}
+  for register = b.frame.first, b.frame.base - 1 do
+    extras[#extras + 1] = b:get(register)
+  end
+  calls.deliver(b, a, extras, instruction.wanted)
+  return instruction.next
 end
 
 instructions["return"] = function(b, instruction)
   local returned = calls.run_of(b, instruction)
-  if b.frame.caller then
+  if b.frame.resume then
     calls.return_to_caller(b, returned)
   else
     results.add(b, returned)

@@ -6,7 +6,6 @@ local values = require "kokkos.jit.front.values"
 local mixed = {}
 
 mixed.PARTS = { "tag", "integer", "real" }
-mixed.TYPES = { tag = "int32", integer = "int64", real = "float64" }
 
 local NO_INTEGER, NO_REAL = ir.constant(0), ir.constant(0.0)
 
@@ -26,7 +25,7 @@ function mixed.parts_of(b, value)
     or {
       tag = mixed.tag(kind),
       integer = (kind == "int" or kind == "bool") and b:convert(value.term, "int64") or NO_INTEGER,
-      real = (kind == "int" or kind == "float") and b:convert(value.term, "float64") or NO_REAL,
+      real = b:convert((kind == "int" or kind == "float") and value.term or NO_REAL, b.types.float),
     }
 end
 
@@ -45,7 +44,7 @@ end
 ---@return kokkos.jit.Value
 function mixed.as(b, parts, kind)
   return kind == "nil" and values.NIL
-    or values.of(kind == "float" and parts.real or b:convert(parts.integer, values.TYPES[kind]))
+    or values.of(kind == "float" and parts.real or b:convert(parts.integer, b.types[kind]))
 end
 
 -- `yes` if the condition holds, else `no`, whatever their kinds.
@@ -56,7 +55,7 @@ end
 ---@return kokkos.jit.Value
 function mixed.choose(b, condition, yes, no)
   if yes.kind == no.kind and yes.kind ~= "mixed" then
-    return values.of(b:compute("select", condition, yes.term, no.term))
+    return yes.kind == "nil" and yes or values.of(b:compute("select", condition, yes.term, no.term))
   end
   local chosen = values.join(yes, no, values.is_usually_float(yes) or values.is_usually_float(no))
   local first, second = mixed.parts_of(b, yes), mixed.parts_of(b, no)
@@ -66,24 +65,26 @@ function mixed.choose(b, condition, yes, no)
   return chosen
 end
 
+---@param b kokkos.jit.Builder
 ---@param value kokkos.jit.Value
 ---@return kokkos.Dtype?
-local function type_to_pass(value)
-  return value.kind == "view" and value.depth > 0 and "int64"
-    or value.constant == nil and values.TYPES[value.kind]
+local function type_to_pass(b, value)
+  return (value.kind == "view" and value.depth > 0 or value.kind == "packed") and "int64"
+    or value.constant == nil and b.types[value.kind]
     or nil
 end
 
--- A value of which the same is known as of `known`, and which comes in through new parameters of the block.
----@param block kokkos.jit.Block
+-- A value of which the same is known as of `known`, and which comes in through new parameters.
+---@param b kokkos.jit.Builder
+---@param parameters kokkos.jit.Term[]
 ---@param known kokkos.jit.Value
 ---@return kokkos.jit.Value
-function mixed.receive(block, known)
-  local type, parameters = type_to_pass(known), block.parameters
+function mixed.receive(b, parameters, known)
+  local type = type_to_pass(b, known)
   if known.kind == "mixed" then
     local parts = {}
     for _, part in ipairs(mixed.PARTS) do
-      parts[part] = { type = mixed.TYPES[part] }
+      parts[part] = { type = b.types[part] }
       parameters[#parameters + 1] = parts[part]
     end
     return values.copy(known, parts)
@@ -92,7 +93,7 @@ function mixed.receive(block, known)
   end
   local term = { type = type }
   parameters[#parameters + 1] = term
-  return known.kind == "view" and values.copy(known, { term = term }) or values.of(term)
+  return known.id and values.copy(known, { term = term }) or values.inherit(values.of(term), known)
 end
 
 -- Adds to a jump the operands for what `mixed.receive` made of `known`.
@@ -106,8 +107,8 @@ function mixed.send(b, jump, value, known)
     for _, part in ipairs(mixed.PARTS) do
       jump[#jump + 1] = parts[part]
     end
-  elseif type_to_pass(known) then
-    jump[#jump + 1] = value.term
+  elseif type_to_pass(b, known) then
+    jump[#jump + 1] = b:convert(value.term, type_to_pass(b, known) --[[@as kokkos.Dtype]])
   end
 end
 
@@ -152,7 +153,7 @@ function mixed.meet(b, paths)
     mixed.send(b, path.block.exit, path.value, known)
   end
   b.block = meeting
-  return mixed.receive(meeting, known)
+  return mixed.receive(b, meeting.parameters, known)
 end
 
 -- What `rare` gives if the condition holds, which it seldom does, and otherwise what `usual` gives.

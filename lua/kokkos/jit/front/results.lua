@@ -10,8 +10,8 @@ local MOST_RESULTS = 8
 ---@param b kokkos.jit.Builder
 ---@param returned kokkos.jit.Value[]
 local function check_count(b, returned)
-  local request = b.request
-  local expected = request.kind ~= "reduce" and 1 or #request.ops > 1 and #request.ops or b.result_count
+  local request = b.region.request
+  local expected = request.kind ~= "reduce" and request.kind ~= "map" and 1 or #request.ops > 1 and #request.ops or b.region.result_count
   if #returned == 0 then
     b:mismatch "the function must return a value, on every path"
   elseif #returned > MOST_RESULTS then
@@ -29,7 +29,7 @@ end
 ---@param b kokkos.jit.Builder
 ---@param returned kokkos.jit.Value[]
 function results.add(b, returned)
-  local kind = b.request.kind
+  local kind = b.region.request.kind
   if kind == "for" then
     returned = {}
   else
@@ -42,7 +42,7 @@ function results.add(b, returned)
       b:mismatch("the function must return a number, not a %s value", values.lua_type(value))
     end
   end
-  b.result_count = #returned
+  b.region.result_count = #returned
   b.block.exit = { op = "return" }
   b.endings[b.block] = { returned = returned, state = b.state, where = b.where }
 end
@@ -63,36 +63,36 @@ local function settle_kind(b, returning, position)
       b:refuse "the function returns a boolean on one path and a number on another"
     end
   end
-  if b.request.kind == "values" then
+  local kind, earlier = b.region.request.kind, b.region.earlier_results
+  if kind == "values" or earlier and (earlier[position] or ""):find "^float" then
     return "float"
   end
   return kinds == BITS.bool and "bool"
-    or (b.request.kind == "integers" or kinds & BITS.int ~= 0 and not is_usually_float) and "int"
+    or (kind == "integers" or kinds & BITS.int ~= 0 and not is_usually_float) and "int"
     or "float"
 end
 
--- Completes the blocks' returns, and gives the results' kinds.
+-- Completes the blocks' returns, and gives the results' types. What a kernel's own function adds up or
+-- scans is in float64, whatever its precision.
 ---@param b kokkos.jit.Builder
 ---@param returning kokkos.jit.Block[]
----@return string[]
+---@return kokkos.Dtype[]
 function results.settle(b, returning)
-  local kinds = {}
-  for position = 1, b.result_count or b.request.kind == "for" and 0 or math.max(1, #b.request.ops) do
+  local kinds, types, request = {}, {}, b.region.request
+  for position = 1, b.region.result_count or request.kind == "for" and 0 or math.max(1, #request.ops) do
     kinds[position] = settle_kind(b, returning, position)
+    local is_widened = kinds[position] == "float" and not b.region.outer and request.kind ~= "map"
+    types[position] = is_widened and "float64" or b.types[kinds[position]]
   end
   for _, block in ipairs(returning) do
     b.block, b.where = block, b.endings[block].where
     for position, value in ipairs(b.endings[block].returned) do
-      block.exit[position] = kinds[position] == "float" and operators.as_float(b, value)
+      block.exit[position] = kinds[position] == "float" and b:convert(operators.as_float(b, value), types[position])
         or kinds[position] == "bool" and value.term
-        or operators.as_integer(
-          b,
-          value,
-          "the result {1} is not an integer (x // 1 rounds down and stays a float)"
-        )
+        or operators.as_integer(b, value, "the result {1} is not an integer (x // 1 rounds down and stays a float)")
     end
   end
-  return kinds
+  return types
 end
 
 return results

@@ -1,6 +1,5 @@
 -- Translates one instruction: once, or for each kind of a mixed operand whose kind it needs to know.
 local _ENV = require "kokkos.standard"
-local builtins = require "kokkos.jit.front.builtins"
 local calls = require "kokkos.jit.front.calls"
 local instructions = require "kokkos.jit.front.instructions"
 local lists = require "kokkos.jit.front.lists"
@@ -18,7 +17,7 @@ local MOST_REPEATS = 100000
 local function read(b, operand)
   local register, value = operand.register and b.frame.base + operand.register, nil
   if operand.upvalue then
-    register, value = calls.upvalue(b, b.frame, operand.upvalue)
+    register, value = calls.upvalue(b, operand.upvalue)
   end
   return value or register and b:get(register) or values.constant(operand.constant), register
 end
@@ -47,17 +46,19 @@ end
 ---@return any
 local function takes_mixed(b, instruction, inputs, place)
   local op, first, is_number = instruction.op, inputs[1], inputs[place].kinds == values.NUMBERS
-  if op == "call" then
-    return first.kind == "function" or is_number and first.kind == "builtin" and builtins.take_mixed[first.id]
+  if op == "call" or op == "walk_call" then
+    local takes = first.kind == "builtin" and b.builtins.take_mixed[first.id]
+    return first.kind == "function" or values.is_table(first) or takes == "any" or is_number and takes
   elseif op == "return" then
-    return b.frame.caller or b.request.kind == "for" or is_number
+    return b.frame.resume or b.region.request.kind == "for" or is_number
   elseif op == "binary" then
-    return is_number and operators.takes_mixed(instruction.operator, inputs[place], inputs[3 - place])
+    local other = inputs[3 - place]
+    return values.is_table(other) or is_number and operators.takes_mixed(instruction.operator, inputs[place], other)
   elseif op == "fill_list" or op == "set" and place == 3 then
-    return first.kind == "list" and lists.can_hold(inputs[place])
+    return values.is_table(first) and (lists.can_store(inputs[place]) or op == "set" and inputs[2].kind == "string")
       or first.kind == "view" and is_number and views.holds_floats(first)
   end
-  return op == "move" or op == "set_upvalue"
+  return op == "move" or op == "set_upvalue" or op == "concat" and is_number
 end
 
 -- Each kind goes on in a version of its own.
@@ -74,7 +75,7 @@ local function split(b, register, translate)
   end)
 end
 
--- These only compute one value, so their paths meet again at once, and breed no versions.
+-- On anything but tables, these only compute one value, so their paths meet again at once, and breed no versions.
 local REJOINING = { binary = true, unary = true, get = true }
 
 ---@param b kokkos.jit.Builder
@@ -100,8 +101,8 @@ end
 ---@param b kokkos.jit.Builder
 ---@param pc integer
 local function count_step(b, pc)
-  b.steps, b.repeats = b.steps + 1, b.repeats + (b.frame.is_sound[pc] == nil and 0 or 1)
-  b.frame.is_sound[pc] = b.frame.is_sound[pc] or false
+  b.repeats = b.repeats + (b.frame.is_seen[pc] and 1 or 0)
+  b.frame.is_seen[pc] = true
   if b.repeats > MOST_REPEATS then
     b:refuse "the kernel's values change their types in too many ways: start floats as 0.0, or split it"
   end
@@ -113,12 +114,13 @@ end
 ---@return integer?
 local function step(b, pc)
   local frame, instruction = b.frame, b.frame.prototype.code[pc]
-  b.where = instruction.where
+  b.pc, b.where = pc, instruction.where
   count_step(b, pc)
   local inputs, registers = inputs_of(b, instruction)
   for place, input in ipairs(inputs) do
     if input.kind == "mixed" and not takes_mixed(b, instruction, inputs, place) then
-      return (REJOINING[instruction.op] and split_and_rejoin or split)(b, registers[place], function()
+      local rejoins = REJOINING[instruction.op] and not values.is_table(inputs[1])
+      return (rejoins and split_and_rejoin or split)(b, registers[place], function()
         return step(b, pc)
       end, instruction)
     end
@@ -137,7 +139,7 @@ local function step(b, pc)
   elseif type(outcome) ~= "table" or not outcome.mismatch then
     error(outcome, 0)
   end
-  table.insert(b.mismatches, { frame = frame, pc = pc, text = outcome.where .. ": " .. outcome.mismatch })
+  table.insert(b.mismatches, { is_sound = frame.is_sound, pc = pc, text = outcome.text })
   b:fail(outcome.mismatch)
 end
 

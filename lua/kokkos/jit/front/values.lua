@@ -1,22 +1,33 @@
 -- What the front end knows of a Lua value.
 --
--- Numbers and booleans are terms of the intermediate form, and so is a row's offset in its view. All else
--- is known at compile time. A mixed value is one whose kind is known only at run time, by its tag.
--- Values are never changed once made.
+-- Numbers and booleans are terms of the intermediate form, and so is the offset of a part of a view or of
+-- a packed table. All else is known at compile time. A mixed value is one whose kind is known only at run
+-- time, by its tag. Values are never changed once made.
+--
+-- A Lua table is one of three kinds: a "record" if the kernel made it, a "table" if it is captured, and
+-- "packed" if it is captured and was reached by a variable index.
 local _ENV = require "kokkos.standard"
 local ir = require "kokkos.jit.ir"
 
 ---@class kokkos.jit.Value
----@field kind "int"|"float"|"bool"|"nil"|"mixed"|"string"|"view"|"shape"|"table"|"list"|"function"|"builtin"|"other"
----@field term kokkos.jit.Term? The value, or a view's offset.
+---@field kind "int"|"float"|"bool"|"nil"|"mixed"|"string"|"text"|"view"|"shape"|"record"|"table"|"packed"|"function"|"expired"|"builtin"|"other"
+---@field term kokkos.jit.Term? The value, or the offset.
 ---@field constant any
 ---@field kinds integer? What a mixed value may be: a bit for each.
 ---@field tag kokkos.jit.Term? The bit of the kind that it is.
 ---@field integer kokkos.jit.Term? It, if it is an integer or a boolean.
 ---@field real kokkos.jit.Term? It as a float, if it is any number. So most arithmetic need not test the tag.
 ---@field rare boolean? A mixed value is a float only in corner cases, as math.floor's result is.
----@field id string? Tells apart the values of one kind that are known at compile time.
+---@field id string|integer? Tells apart the values of one kind that are known at compile time.
+---@field is_reference boolean? `id` is a place in the state's tables.
+---@field is_derived boolean? A constant that comes from a table's shape or an unrolled loop.
+---@field counter kokkos.jit.Instruction? A hint: the start of the loop that a number follows.
+---@field sources kokkos.jit.Source[]? A hint: the captured numbers that it is made from.
 ---@field [string] any
+
+---@class kokkos.jit.Source A captured number, an extent of a captured view, or else one of the range.
+---@field capture kokkos.jit.Capture?
+---@field dimension integer?
 
 local values = {}
 
@@ -26,14 +37,16 @@ local BITS = { int = 1, float = 2, bool = 4, ["nil"] = 8 }
 local KINDS_BY_BIT = { "int", "float", [4] = "bool", [8] = "nil" }
 values.BITS = BITS
 values.NUMBERS = BITS.int | BITS.float
-values.TYPES = { int = "int64", float = "float64", bool = "bool" }
-local KINDS_BY_TYPE = { int64 = "int", float64 = "float", bool = "bool" }
+local KINDS_BY_TYPE = { int64 = "int", float64 = "float", float32 = "float", bool = "bool" }
 
 local LUA_TYPES = {
   int = "number",
   float = "number",
   bool = "boolean",
-  list = "table",
+  text = "string",
+  record = "table",
+  packed = "table",
+  expired = "function",
   shape = "table",
   builtin = "function",
   view = "userdata",
@@ -44,6 +57,12 @@ local LUA_TYPES = {
 ---@return string
 function values.lua_type(value)
   return value.kinds == values.NUMBERS and "number" or LUA_TYPES[value.kind] or value.kind
+end
+
+---@param value kokkos.jit.Value?
+---@return boolean
+function values.is_table(value)
+  return value ~= nil and (value.kind == "record" or value.kind == "table" or value.kind == "packed")
 end
 
 ---@param term kokkos.jit.Term
@@ -62,6 +81,33 @@ function values.constant(constant)
   end
   local term = ir.constant(constant)
   return { kind = KINDS_BY_TYPE[term.type], term = term, constant = constant }
+end
+
+---@param constant number
+---@return kokkos.jit.Value
+function values.derived(constant)
+  return values.copy(values.constant(constant), { is_derived = true })
+end
+
+-- Gives a new number the hints of those that it is made from.
+---@param made kokkos.jit.Value
+---@param x kokkos.jit.Value
+---@param y kokkos.jit.Value?
+---@return kokkos.jit.Value
+function values.inherit(made, x, y)
+  y = y or x
+  made.counter, made.sources = x.counter or y.counter, x.sources or y.sources
+  if x.sources and y.sources and x.sources ~= y.sources and #x.sources + #y.sources <= 8 then
+    made.sources = table.move(y.sources, 1, #y.sources, #x.sources + 1, { table.unpack(x.sources) })
+  end
+  return made
+end
+
+-- For a message: "a nil value (alpha)".
+---@param value kokkos.jit.Value
+---@return string
+function values.described(value)
+  return ("a %s value%s"):format(values.lua_type(value), value.name and " (" .. value.name .. ")" or "")
 end
 
 -- The value, if it is known at compile time. A captured string may change from launch to launch, until

@@ -7,7 +7,6 @@
 local _ENV = require "kokkos.standard"
 local ir = require "kokkos.jit.ir"
 local mixed = require "kokkos.jit.front.mixed"
-local sorted_keys = require "kokkos.jit.sorted_keys"
 local states = require "kokkos.jit.front.states"
 local values = require "kokkos.jit.front.values"
 
@@ -16,8 +15,10 @@ local versions = {}
 -- A place has so many exact versions. None is made once so many instructions have been repeated, or so
 -- many registers have been copied into second versions.
 local MOST_EXACT, MOST_REPEATS, MOST_COPIES = 4, 1500, 1000
--- States that hold different views or functions cannot share a version.
+-- States that hold different views, functions or tables cannot share a version.
 local MOST_VERSIONS = 200
+-- An attempt that another is sure to follow is not worth so many.
+local MOST_WHILE_WISHING = 10
 
 ---@class kokkos.jit.Version
 ---@field frame kokkos.jit.Frame
@@ -27,24 +28,29 @@ local MOST_VERSIONS = 200
 ---@field is_general boolean
 ---@field is_waiting boolean?
 ---@field block kokkos.jit.Block? Where its latest translation begins.
----@field order integer[]? The registers, as that block's parameters have them.
 
--- Constants that differ from path to path, or from one turn to the next, would only breed versions.
+-- Constants that differ from path to path, or from one turn to the next, would only breed versions. A
+-- table's larger integers are kept, since they are likely to be a shape or a range.
 ---@param state kokkos.jit.State
 ---@param frame kokkos.jit.Frame
-local function forget_constants(state, frame)
-  for register, value in pairs(state.registers) do
-    if register >= frame.base and value.constant ~= nil and value.term then
-      state.registers[register] = values.of(value.term)
-    end
-  end
+---@param pc integer
+---@return kokkos.jit.State
+local function forget_constants(state, frame, pc)
+  return states.map(state, function(value, register)
+    local is_size = value.kind == "int" and (value.constant or 0) > 1
+    local may_differ = value.constant ~= nil
+      and value.term
+      and (not register and not is_size or register and register >= frame.base and frame.flow.varies(pc, register - frame.base))
+    return may_differ and values.inherit(values.of(value.term), value) or value
+  end)
 end
 
 ---@param b kokkos.jit.Builder
 ---@param version kokkos.jit.Version
 local function queue(b, version)
   if not version.is_waiting then
-    version.is_waiting, b.waiting[#b.waiting + 1] = true, version
+    version.is_waiting = true
+    table.insert(b.region.waiting, version)
   end
 end
 
@@ -68,11 +74,14 @@ local function version_for(b, frame, pc, state)
       return version
     end
   end
-  if #known == MOST_VERSIONS then
-    b:refuse "too many mixes of views, functions or types meet here: choose them outside the kernel"
-  end
-  for _ in pairs(known[1] and state.registers or {}) do
-    b.copies = b.copies + 1
+  if #known >= MOST_WHILE_WISHING and b.plan.changes > b.changes_before then
+    b:begin_again()
+  elseif #known == MOST_VERSIONS then
+    b:refuse "tables, views or functions are chosen, swapped or added in too many ways to follow here: copy their numbers instead, or keep those in kk.scratch"
+  elseif known[1] then
+    states.each(state, state, function()
+      b.copies = b.copies + 1
+    end)
   end
   local version = {
     frame = frame,
@@ -90,13 +99,22 @@ end
 ---@param b kokkos.jit.Builder
 ---@param pc integer
 ---@param frame kokkos.jit.Frame?
-function versions.jump(b, pc, frame)
+---@param begins_turn boolean? Of an unrolled loop, which has no other way in.
+function versions.jump(b, pc, frame, begins_turn)
   frame = frame or b.frame
-  local state = states.live(b.state, frame, pc)
-  if frame.flow.meets[pc] then
-    forget_constants(state, frame)
+  while frame.turn and (pc < frame.turn.loop.first or pc > frame.turn.loop.last) do
+    frame = frame.turn.outer
   end
-  b.has_loops = b.has_loops or frame.flow.starts_loop[pc] or false
+  local state = states.tidy(states.live(b.state, frame, pc))
+  if frame.flow.meets[pc] and not begins_turn then
+    state = forget_constants(state, frame, pc)
+  end
+  if frame.flow.starts_loop[pc] and not begins_turn then
+    b.region.has_loops = true
+    for _, about in ipairs(state.tables) do
+      b.carried[("%s %s %d"):format(about.birth, frame.id, pc)] = true
+    end
+  end
   b.endings[b.block] = { version = version_for(b, frame, pc, state), state = state }
 end
 
@@ -105,20 +123,19 @@ end
 ---@param b kokkos.jit.Builder
 ---@return integer?
 function versions.begin_next(b)
-  local earliest = 1
-  for i, version in ipairs(b.waiting) do
-    earliest = version.position < b.waiting[earliest].position and i or earliest
+  local waiting, earliest = b.region.waiting, 1
+  for i, version in ipairs(waiting) do
+    earliest = version.position < waiting[earliest].position and i or earliest
   end
-  local version = b.waiting[1] and table.remove(b.waiting, earliest)
+  local version = waiting[1] and table.remove(waiting, earliest)
   if not version then
     return nil
   end
   version.is_waiting, version.block = false, ir.new_block()
-  version.order = sorted_keys(version.state.registers)
-  b.frame, b.block, b.state = version.frame, version.block, states.copy(version.state)
-  for _, register in ipairs(version.order) do
-    b:assign(register, mixed.receive(b.block, b:get(register)))
-  end
+  b.frame, b.block = version.frame, version.block
+  b.state = states.map(version.state, function(known)
+    return mixed.receive(b, b.block.parameters, known)
+  end)
   return version.pc
 end
 
@@ -128,9 +145,9 @@ end
 function versions.complete_jump(b, ending)
   local version = ending.version --[[@as kokkos.jit.Version]]
   b.block.exit = { op = "jump", target = version.block }
-  for _, register in ipairs(version.order) do
-    mixed.send(b, b.block.exit, ending.state.registers[register], version.state.registers[register])
-  end
+  states.each(version.state, ending.state, function(known, value)
+    mixed.send(b, b.block.exit, value, known)
+  end)
 end
 
 return versions

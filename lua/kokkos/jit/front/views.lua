@@ -1,5 +1,6 @@
 -- Views in kernels: rows, elements and their checks.
 local _ENV = require "kokkos.standard"
+local dtypes = require "kokkos.jit.ir.dtypes"
 local ir = require "kokkos.jit.ir"
 local operators = require "kokkos.jit.front.operators"
 local values = require "kokkos.jit.front.values"
@@ -7,20 +8,10 @@ local of = values.of
 
 local views = {}
 
--- Of the integer dtypes that are narrower than Lua's integers.
-local RANGES = {
-  int8 = { -0x80, 0x7f },
-  int16 = { -0x8000, 0x7fff },
-  int32 = { -0x80000000, 0x7fffffff },
-  uint8 = { 0, 0xff },
-  uint16 = { 0, 0xffff },
-  uint32 = { 0, 0xffffffff },
-}
-
 ---@param view kokkos.jit.Value
 ---@return boolean
 function views.holds_floats(view)
-  return view.capture.dtype == "float64" or view.capture.dtype == "float32"
+  return dtypes[view.capture.dtype].kind == "float"
 end
 
 ---@param view kokkos.jit.Value
@@ -34,6 +25,13 @@ end
 ---@param dimension integer
 ---@return kokkos.jit.Term
 local function argument(view, measure, dimension)
+  local shape, stride = view.memory.shape, 1
+  if shape then
+    for d = view.depth + dimension + 1, #shape do
+      stride = stride * shape[d]
+    end
+    return ir.constant(measure == "extent" and shape[view.depth + dimension] or stride)
+  end
   return { type = "int64", name = ("%s_%s%d"):format(view.memory.name, measure, view.depth + dimension) }
 end
 
@@ -93,7 +91,7 @@ end
 ---@return kokkos.jit.Value
 function views.widen(b, element, held)
   local type = element.capture.dtype == "bool" and "bool"
-    or views.holds_floats(element) and "float64"
+    or views.holds_floats(element) and b.types.float
     or "int64"
   return of(b:convert(held, type))
 end
@@ -116,7 +114,7 @@ end
 ---@return kokkos.jit.Term
 function views.narrow(b, element, value)
   local dtype, name, term = element.capture.dtype, element.capture.name, value.term
-  local misfit, range = ("%s is %s, which cannot hold {1}"):format(name, dtype), RANGES[dtype]
+  local misfit, range = ("%s is %s, which cannot hold {1}"):format(name, dtype), dtypes[dtype]
   if values.lua_type(value) ~= (dtype == "bool" and "boolean" or "number") then
     b:mismatch("%s is %s, which cannot hold a %s value", name, dtype, values.lua_type(value))
   elseif views.holds_floats(element) then
@@ -126,8 +124,9 @@ function views.narrow(b, element, value)
   elseif dtype ~= "bool" then
     term = operators.as_integer(b, value, misfit)
   end
-  if range then
-    b:fail_if(b:compute("is_outside", term, ir.constant(range[1]), ir.constant(range[2])), misfit, term)
+  if range.least then
+    b:fail_if(b:compute("is_outside", term, ir.constant(range.least), ir.constant(range.most)), misfit, term)
+    b.block[#b.block].is_of_element = true
   end
   return b:convert(term --[[@as kokkos.jit.Term]], element.memory.type)
 end
@@ -157,7 +156,16 @@ function views.extent_at(b, view, dimension)
         b:compute("select", b:compute("equal", place, ir.constant(d)), argument(view, "extent", d), extent)
     end
   end
-  return of(extent)
+  if extent.constant and place.constant then
+    return values.derived(extent.constant --[[@as integer]])
+  end
+  local is_known = place.constant and place.constant >= 1 and place.constant <= views.rank(view)
+  local fixed = is_known and b.captures:fixed_extent(view.capture, view.depth + place.constant)
+  if fixed then
+    return fixed
+  end
+  local source = is_known and { capture = view.capture, dimension = view.depth + place.constant }
+  return { kind = "int", term = extent, sources = source and { source } or nil }
 end
 
 local METHODS = { get = true, set = true, extent = true }

@@ -1,10 +1,9 @@
 -- Raises unless a program is well formed: its types agree, and each variable is set once, on every path
 -- to its uses. The specs run it after each pass.
 local _ENV = require "kokkos.standard"
+local dtypes = require "kokkos.jit.ir.dtypes"
 local ir = require "kokkos.jit.ir"
 local operations = require "kokkos.jit.ir.operations"
-
-local RESULT_TYPES = { int = "int64", float = "float64", bool = "bool" }
 
 -- T is the memory's type, or else that of the first operand so marked; `any` takes any.
 local SIGNATURES = {
@@ -14,24 +13,31 @@ local SIGNATURES = {
   atomic_load = { takes = { "int64" }, gives = "T" },
   atomic_add = { takes = { "int64", "T" }, gives = "T" },
   atomic_replace = { takes = { "int64", "T", "T" }, gives = "bool" },
+  tally = { takes = { "int64", "any" }, gives = "any" },
+  clear = { takes = {} },
   fail_if = { takes = { "bool" }, shows = true },
   check_index = { takes = { "int64", "int64" } },
   branch = { takes = { "bool" } },
   fail = { takes = {}, shows = true },
 }
 
----@param program kokkos.jit.Program
+---@param body kokkos.jit.Body
 ---@param statement kokkos.jit.Statement
 ---@return { takes: string[], gives: string?, shows: boolean? }
-local function signature_of(program, statement)
+local function signature_of(body, statement)
   local takes = {}
   if statement.op == "jump" then
     for i, parameter in ipairs(statement.target.parameters) do
       takes[i] = parameter.type
     end
   elseif statement.op == "return" then
-    for i, kind in ipairs(program.results) do
-      takes[i] = RESULT_TYPES[kind]
+    takes = body.results
+  elseif statement.op == "nested" then
+    for i = 1, 2 * statement.body.request.rank do
+      takes[i] = "int64"
+    end
+    for _, input in ipairs(statement.inputs) do
+      takes[#takes + 1] = input.type
     end
   else
     return assert(operations[statement.operation] or SIGNATURES[statement.op], "an unknown instruction")
@@ -39,10 +45,10 @@ local function signature_of(program, statement)
   return { takes = takes }
 end
 
----@param program kokkos.jit.Program
+---@param body kokkos.jit.Body
 ---@param statement kokkos.jit.Statement
-local function check_types(program, statement)
-  local signature, name = signature_of(program, statement), statement.operation or statement.op
+local function check_types(body, statement)
+  local signature, name = signature_of(body, statement), statement.operation or statement.op
   local chosen = statement.memory and statement.memory.type
   local function check(term, wanted)
     chosen = chosen or wanted == "T" and term and term.type or nil
@@ -55,42 +61,22 @@ local function check_types(program, statement)
     check(statement[i], signature.takes[i])
   end
   check(statement.to, signature.gives)
-end
-
--- For each block's place, that of the last block which every path to it passes.
----@param blocks kokkos.jit.Block[]
----@return integer[]
-local function find_dominators(blocks)
-  local places, dominators = {}, { 1 }
-  for place, block in ipairs(blocks) do
-    places[block] = place
+  local operation = operations[statement.operation]
+  if operation and chosen and not operation[dtypes[chosen].kind == "float" and "on_reals" or "on_integers"] then
+    error(("%s has no formula for %s"):format(name, chosen), 0)
   end
-  repeat
-    local changed = false
-    for place, block in ipairs(blocks) do
-      for _, following in ipairs { block.exit.target or block.exit.yes, block.exit.no } do
-        local own = assert(places[following], "an exit leads out of the program")
-        local a, b = place, dominators[own] or place
-        while a ~= b do
-          a, b = math.min(a, b), dominators[math.max(a, b)]
-        end
-        changed, dominators[own] = changed or dominators[own] ~= a, a
-      end
-    end
-  until not changed
-  return dominators
 end
 
----@param program kokkos.jit.Program
-return function(program)
-  local dominators, homes = find_dominators(program.blocks), {}
+---@param body kokkos.jit.Body
+local function check_body(body)
+  local dominators, homes = ir.dominators(body.blocks), {}
   local function define(variables, place)
     for _, variable in ipairs(variables) do
       assert(not homes[variable], "a variable is set twice")
       homes[variable] = place
     end
   end
-  for place, block in ipairs(program.blocks) do
+  for place, block in ipairs(body.blocks) do
     define(block.parameters, place)
     for i = 1, #block + 1 do
       local statement = block[i] or block.exit
@@ -101,10 +87,17 @@ return function(program)
         end
         assert(passed == home, "a variable is used where it may not have been set")
       end
-      define({ statement.to, statement.found }, place)
+      define(statement.totals or { statement.to, statement.found }, place)
     end
   end
-  for statement in ir.statements(program) do
-    check_types(program, statement)
+  for statement in ir.statements(body) do
+    check_types(body, statement)
+  end
+end
+
+---@param program kokkos.jit.Program
+return function(program)
+  for _, body in ipairs(ir.bodies(program)) do
+    check_body(body)
   end
 end

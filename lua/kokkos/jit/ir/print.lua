@@ -32,26 +32,38 @@ return function(program)
   end
 
   ---@param statement kokkos.jit.Statement
-  local function add(statement)
-    local words = { statement.to and listed({ statement.to, statement.found }, true) .. " =" or nil }
-    words[#words + 1] = statement.is_hoisted and "hoisted" or nil
+  ---@return string
+  local function spelled(statement)
+    local made = statement.totals or { statement.to, statement.found }
+    local words = { made[1] and listed(made, true) .. " =" or nil }
+    words[#words + 1] = statement.bound and "hoisted" or nil
     words[#words + 1] = statement.operation or statement.op
     words[#words + 1] = statement.memory and statement.memory.name
     words[#words + 1] = statement.target and label(statement.target)
     words[#words + 1] = statement[1] and listed(statement)
     words[#words + 1] = statement.yes and ("to %s or %s"):format(label(statement.yes), label(statement.no))
-    lines[#lines + 1] = "  " .. table.concat(words, " ")
+    words[#words + 1] = statement.inputs and ("taking (%s)"):format(listed(statement.inputs))
+    return table.concat(words, " ")
   end
 
-  for _, block in ipairs(program.blocks) do
-    label(block)
-  end
-  for _, block in ipairs(program.blocks) do
-    lines[#lines + 1] = ("%s(%s)"):format(label(block), listed(block.parameters, true))
-    for _, instruction in ipairs(block) do
-      add(instruction)
+  ---@param body kokkos.jit.Body
+  local function add(body)
+    local margin = ("    "):rep(body.depth)
+    for _, block in ipairs(body.blocks) do
+      label(block)
     end
-    add(block.exit)
+    for _, block in ipairs(body.blocks) do
+      lines[#lines + 1] = ("%s%s(%s)"):format(margin, label(block), listed(block.parameters, true))
+      for i = 1, #block + 1 do
+        local statement = block[i] or block.exit
+        lines[#lines + 1] = margin .. "  " .. spelled(statement)
+        for _, inner in ipairs { statement.body, statement.writer } do
+          add(inner)
+        end
+      end
+    end
   end
+
+  add(program)
   return table.concat(lines, "\n") .. "\n"
 end

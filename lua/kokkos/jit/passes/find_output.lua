@@ -1,6 +1,7 @@
 -- Finds a view that each iteration stores one element of, at its own indices, and that none reads. A
 -- CPU can write such a view past its caches.
 local _ENV = require "kokkos.standard"
+local ir = require "kokkos.jit.ir"
 
 ---@param offset kokkos.jit.Term
 ---@param rank integer
@@ -20,13 +21,13 @@ end
 ---@param program kokkos.jit.Program
 return function(program)
   local block, rank = program.blocks[1], program.request.rank
-  if program.request.kind ~= "for" or block.exit.op ~= "return" then
+  if program.depth > 0 or program.heavy or program.request.kind ~= "for" or block.exit.op ~= "return" then
     return
   end
   local makers, candidates, ruled_out = {}, {}, {}
   for _, instruction in ipairs(block) do
     local memory = instruction.memory
-    if instruction.site and not instruction.is_hoisted then
+    if instruction.site and not ir.can_prove(instruction.bound, { first = rank, last = rank }) then
       return
     elseif instruction.op == "compute" then
       makers[instruction.to] = instruction

@@ -35,12 +35,12 @@ local function only_value(parameter, place, jumps, replaced)
   return only
 end
 
----@param program kokkos.jit.Program
-return function(program)
-  local ways, replaced = ir.ways_in(program), {}
+---@param body kokkos.jit.Body
+return function(body)
+  local ways, replaced = ir.ways_in(body), {}
   repeat
     local changed = false
-    for _, block in ipairs(program.blocks) do
+    for _, block in ipairs(body.blocks) do
       for place, parameter in ipairs(block.parameters) do
         if not replaced[parameter] then
           replaced[parameter] = only_value(parameter, place, ways[block], replaced)
@@ -49,7 +49,7 @@ return function(program)
       end
     end
   until not changed
-  for statement in ir.statements(program) do
+  for statement in ir.statements(body) do
     for i, term in ipairs(statement) do
       statement[i] = replaced[term] and resolve(term, replaced) or term
     end

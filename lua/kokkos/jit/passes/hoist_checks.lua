@@ -1,71 +1,163 @@
--- A check of an index of the range, plus a constant, need only be made at the ends of a run of
--- iterations. This marks such checks, and lists in the program's `bounds` what the ends must satisfy.
+-- A check of a value that is linear in the range's indices need only be made at the ends of a run of
+-- iterations. This gives such checks a bound, and lists those in the body's `bounds`.
 local _ENV = require "kokkos.standard"
 local ir = require "kokkos.jit.ir"
+local sorted_keys = require "kokkos.jit.sorted_keys"
 
--- The range's bounds are within 2^60, so no sum of such shifts overflows.
-local LARGEST_SHIFT = 1 << 31
+-- Within these, a value cannot wrap and come back between the ends of a run, which has under 2^30 iterations.
+local LARGEST_SHIFT, STEEPEST = 1 << 31, 1 << 20
+local LONGEST_KEY = 200
 
----@alias kokkos.jit.Shifts table<kokkos.jit.Term, { dimension: integer, by: integer }>
+---@alias kokkos.jit.Sums table<kokkos.jit.Term, kokkos.jit.Sum>
 
----@param shifts kokkos.jit.Shifts
+---@param number integer
+---@param limit integer
+---@return boolean
+local function is_within(number, limit)
+  return number >= -limit and number <= limit
+end
+
+---@param key string
+---@param term kokkos.jit.Term?
+---@param product kokkos.jit.Sum[]?
+---@return kokkos.jit.Sum
+local function single(key, term, product)
+  return { constant = 0, key = "1*" .. key, { factor = 1, key = key, term = term, product = product } }
+end
+
+local NOTHING = { constant = 0, key = "" }
+
+---@param sums kokkos.jit.Sums
 ---@param term kokkos.jit.Term
----@return { dimension: integer, by: integer }?
-local function shift_of(shifts, term)
-  return shifts[term] or term.dimension and { dimension = term.dimension, by = 0 } or nil
+---@return kokkos.jit.Sum?
+local function sum_of(sums, term)
+  if term.type ~= "int64" then
+    return nil
+  end
+  return term.constant and { constant = term.constant, key = "" } or term.name and single(term.name, term) or sums[term]
 end
 
----@param shifts kokkos.jit.Shifts
----@param sum kokkos.jit.Statement
-local function follow_sum(shifts, sum)
-  local index, constant = sum[1], sum[2].constant
-  if sum.operation == "add" and index.constant then
-    index, constant = sum[2], index.constant
+-- a + factor * b
+---@param a kokkos.jit.Sum
+---@param b kokkos.jit.Sum
+---@param factor integer
+---@return kokkos.jit.Sum
+local function combined(a, b, factor)
+  local parts, sum, keys = {}, { constant = a.constant + factor * b.constant }, {}
+  for side, own in ipairs { a, b } do
+    for _, part in ipairs(own) do
+      local total = (parts[part.key] and parts[part.key].factor or 0) + (side == 1 and 1 or factor) * part.factor
+      parts[part.key] = total ~= 0 and { factor = total, key = part.key, term = part.term, product = part.product } or nil
+    end
   end
-  local shift = shift_of(shifts, index)
-  if shift and constant and constant >= -LARGEST_SHIFT and constant <= LARGEST_SHIFT then
-    constant = sum.operation == "add" and constant or -constant
-    shifts[sum.to] = { dimension = shift.dimension, by = shift.by + constant }
-    sum.operation, sum[1], sum[2] = "shift_index", index, ir.constant(constant)
+  for i, key in ipairs(sorted_keys(parts)) do
+    sum[i], keys[i] = parts[key], parts[key].factor .. "*" .. key
+  end
+  sum.key = table.concat(keys, "+")
+  return sum
+end
+
+---@type table<string, fun(a: kokkos.jit.Sum, b: kokkos.jit.Sum): kokkos.jit.Sum>
+local FOLLOWED = {}
+
+function FOLLOWED.add(a, b)
+  return combined(a, b, 1)
+end
+
+function FOLLOWED.subtract(a, b)
+  return combined(a, b, -1)
+end
+
+function FOLLOWED.negate(a)
+  return combined(NOTHING, a, -1)
+end
+
+function FOLLOWED.multiply(a, b)
+  if not a[1] or not b[1] then
+    return combined(NOTHING, a[1] and a or b, (a[1] and b or a).constant)
+  end
+  return single(("(%s %d)(%s %d)"):format(a.key, a.constant, b.key, b.constant), nil, { a, b })
+end
+
+-- The range's bounds are within 2^60, so this cannot overflow.
+---@param sum kokkos.jit.Sum
+---@return any
+local function is_shifted_index(sum)
+  local part = #sum == 1 and sum[1]
+  return part and part.factor == 1 and part.term and part.term.dimension and is_within(sum.constant, LARGEST_SHIFT)
+end
+
+---@param sums kokkos.jit.Sums
+---@param instruction kokkos.jit.Statement
+local function follow(sums, instruction)
+  local a, b = sum_of(sums, instruction[1]), sum_of(sums, instruction[2] or instruction[1])
+  local sum = a and b and FOLLOWED[instruction.operation](a, b)
+  if not (a and b and sum) or #sum.key > LONGEST_KEY then
+    return
+  end
+  sums[instruction.to] = sum
+  local side = is_shifted_index(a) and 1 or is_shifted_index(b) and 2
+  if side and is_shifted_index(sum) and sum.key == (side == 1 and a or b).key then
+    local shift = ir.constant(sum.constant - (side == 1 and a or b).constant)
+    instruction.operation, instruction[1], instruction[2] = "shift_index", instruction[side], shift
   end
 end
 
----@param shifts kokkos.jit.Shifts
+---@param sums kokkos.jit.Sums
 ---@param block kokkos.jit.Block
 ---@param jumps kokkos.jit.Statement[]
-local function follow_parameters(shifts, block, jumps)
+local function follow_parameters(sums, block, jumps)
   for place, parameter in ipairs(block.parameters) do
-    local common = shift_of(shifts, jumps[1][place])
+    local common = sum_of(sums, jumps[1][place])
     for _, jump in ipairs(jumps) do
-      local own = shift_of(shifts, jump[place])
-      common = common and own and own.dimension == common.dimension and own.by == common.by and common or nil
+      local own = common and sum_of(sums, jump[place])
+      common = common and own and own.key == common.key and own.constant == common.constant and common or nil
     end
-    shifts[parameter] = common
+    sums[parameter] = common
   end
 end
 
----@param program kokkos.jit.Program
-return function(program)
-  local ways, shifts, bounds = ir.ways_in(program), {}, {}
-  for _, block in ipairs(program.blocks) do
-    follow_parameters(shifts, block, ways[block])
+---@param sum kokkos.jit.Sum
+---@param is_curved table<integer, true>
+---@param is_in_product boolean?
+---@return table<integer, true>
+local function find_curves(sum, is_curved, is_in_product)
+  for _, part in ipairs(sum) do
+    for _, inner in ipairs(part.product or {}) do
+      find_curves(inner, is_curved, true)
+    end
+    if part.term and part.term.dimension and (is_in_product or not is_within(part.factor, STEEPEST)) then
+      is_curved[part.term.dimension] = true
+    end
+  end
+  return is_curved
+end
+
+---@param body kokkos.jit.Body
+return function(body)
+  local ways, sums, known, bounds = ir.ways_in(body), {}, {}, {}
+  ---@param check kokkos.jit.Statement
+  local function hoist(check)
+    local sum, extent = sum_of(sums, check[1]), check[2]
+    if sum and is_within(sum.constant, LARGEST_SHIFT) and (extent.constant or extent.name and not extent.dimension) then
+      local key = sum.key .. " " .. (extent.name or extent.constant)
+      if not known[key] then
+        known[key] = { sum = sum, extent = extent, low = sum.constant, high = sum.constant, is_curved = find_curves(sum, {}) }
+        table.insert(bounds, known[key])
+      end
+      local bound = known[key]
+      check.bound, bound.low, bound.high = bound, math.min(bound.low, sum.constant), math.max(bound.high, sum.constant)
+    end
+  end
+  for _, block in ipairs(body.blocks) do
+    follow_parameters(sums, block, ways[block])
     for _, instruction in ipairs(block) do
-      local shift = instruction.op == "check_index"
-        and instruction[2].name
-        and shift_of(shifts, instruction[1])
-      if instruction.operation == "add" or instruction.operation == "subtract" then
-        follow_sum(shifts, instruction)
-      elseif shift then
-        local key = shift.dimension .. instruction[2].name
-        if not bounds[key] then
-          bounds[key] =
-            { dimension = shift.dimension, extent = instruction[2], low = shift.by, high = shift.by }
-          table.insert(program.bounds, bounds[key])
-        end
-        local bound = bounds[key]
-        bound.low, bound.high = math.min(bound.low, shift.by), math.max(bound.high, shift.by)
-        instruction.is_hoisted = true
+      if FOLLOWED[instruction.operation] then
+        follow(sums, instruction)
+      elseif instruction.op == "check_index" then
+        hoist(instruction)
       end
     end
   end
+  body.bounds = bounds
 end

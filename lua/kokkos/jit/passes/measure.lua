@@ -1,14 +1,28 @@
--- Marks a program as large, past the size at which a C compiler's best effort takes several seconds.
+-- Marks a body as heavy if it has much to compute; and as large, past the size at which a C compiler's best
+-- effort takes several seconds.
 local _ENV = require "kokkos.standard"
 
 -- Branches cost a compiler more than arithmetic does.
-local LARGE, COST_OF_A_BLOCK = 6000, 4
+local LARGE, HUGE, COST_OF_A_BLOCK = 6000, 15000, 4
+-- A light nested body is written out about this often.
+local COPIES = 3
+local MOST_WORK_IF_LIGHT = 200
 
----@param program kokkos.jit.Program
-return function(program)
-  local cost = 0
-  for _, block in ipairs(program.blocks) do
-    cost = cost + COST_OF_A_BLOCK + #block + #block.exit
+local FREE = { offset = true, shift_index = true }
+
+---@param body kokkos.jit.Body
+return function(body)
+  local cost, work = 0, 0
+  for _, block in ipairs(body.blocks) do
+    cost, work = cost + COST_OF_A_BLOCK + #block + #block.exit, work + 1
+    for _, instruction in ipairs(block) do
+      local inner = instruction.body
+      work = work + ((instruction.bound or FREE[instruction.operation]) and 0 or 1)
+      if inner then
+        body.nests, cost = true, cost + inner.cost * (inner.heavy and 1 or COPIES)
+      end
+    end
   end
-  program.large = cost > LARGE
+  body.cost, body.large, body.huge = cost, cost > LARGE, cost > HUGE
+  body.heavy = body.heavy or not body.is_built_in and (body.large or work > MOST_WORK_IF_LIGHT)
 end

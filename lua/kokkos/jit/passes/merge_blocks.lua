@@ -2,10 +2,10 @@
 local _ENV = require "kokkos.standard"
 local ir = require "kokkos.jit.ir"
 
----@param program kokkos.jit.Program
-return function(program)
-  local ways, merged = ir.ways_in(program), {}
-  for _, block in ipairs(program.blocks) do
+---@param body kokkos.jit.Body
+return function(body)
+  local ways, merged = ir.ways_in(body), {}
+  for _, block in ipairs(body.blocks) do
     local following = not merged[block] and block.exit.target
     while following and #ways[following] == 1 and #following.parameters == 0 do
       table.move(following, 1, #following, #block + 1, block)
@@ -13,5 +13,5 @@ return function(program)
       following = block.exit.target
     end
   end
-  program.blocks = ir.order(program.blocks[1])
+  body.blocks = ir.order(body.blocks[1])
 end

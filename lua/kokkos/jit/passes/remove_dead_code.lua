@@ -13,10 +13,10 @@ local function product_of(statement)
     or nil
 end
 
----@param program kokkos.jit.Program
+---@param body kokkos.jit.Body
 ---@return table<table, true>
-local function find_needed(program)
-  local needed, waiting, makers, ways = {}, {}, {}, ir.ways_in(program)
+local function find_needed(body)
+  local needed, waiting, makers, ways = {}, {}, {}, ir.ways_in(body)
   local function need(subject)
     if subject and not needed[subject] then
       needed[subject], waiting[#waiting + 1] = true, subject
@@ -27,15 +27,18 @@ local function find_needed(program)
     for _, term in ipairs(statement) do
       need(term)
     end
+    for _, list in ipairs(statement.lists or {}) do
+      need(list)
+    end
   end
 
   local homes, places = {}, {}
-  for _, block in ipairs(program.blocks) do
+  for _, block in ipairs(body.blocks) do
     for place, parameter in ipairs(block.parameters) do
       homes[parameter], places[parameter] = block, place
     end
   end
-  for statement in ir.statements(program) do
+  for statement in ir.statements(body) do
     local product = product_of(statement)
     if product then
       makers[product] = makers[product] or {}
@@ -70,10 +73,10 @@ local function filter(list, is_kept)
   end
 end
 
----@param program kokkos.jit.Program
-return function(program)
-  local needed = find_needed(program)
-  for block, jumps in pairs(ir.ways_in(program)) do
+---@param body kokkos.jit.Body
+return function(body)
+  local needed = find_needed(body)
+  for block, jumps in pairs(ir.ways_in(body)) do
     local function is_needed(place)
       return needed[block.parameters[place]]
     end

@@ -1,22 +1,46 @@
--- A program's blocks as the statements of a C function, which are the same on every target.
+-- A body's blocks as the statements of a C function, which gives whether the iteration has failed. They are
+-- the same on every target.
 local _ENV = require "kokkos.standard"
+local dtypes = require "kokkos.jit.ir.dtypes"
 local ir = require "kokkos.jit.ir"
+local messages = require "kokkos.jit.messages"
 local operations = require "kokkos.jit.ir.operations"
 local sorted_keys = require "kokkos.jit.sorted_keys"
+local template = require "kokkos.jit.render.template"
 local types = require "kokkos.jit.render.types"
 
 ---@class kokkos.jit.Names
 ---@field [table] string Of variables and blocks.
 ---@field count integer
 ---@field declared table<string, string[]> By C type.
+---@field shown integer? The most values that a failure shows.
+---@field body kokkos.jit.Body
+---@field run kokkos.jit.Run
+---@field kernel kokkos.jit.Kernel
+---@field is_team boolean All of a team's threads go through these statements together.
+
+-- In hexadecimal, and with no point, which "%a" would take from the locale.
+---@param number number
+---@param is_single boolean
+---@return string
+local function float_literal(number, is_single)
+  local bits = string.unpack("j", string.pack("n", number))
+  local exponent, digits = bits >> 52 & 0x7ff, bits & (1 << 52) - 1
+  if exponent == 0x7ff then
+    return is_single and ("kk_float32(0x%xU)"):format((string.unpack("I4", string.pack("f", number)))) or ("kk_float(0x%xUL)"):format(bits)
+  end
+  local text = ("0x%xp%d%s"):format(exponent > 0 and digits | 1 << 52 or digits, math.max(exponent, 1) - 1075, is_single and "f" or "")
+  return bits < 0 and "(-" .. text .. ")" or text
+end
 
 ---@param term kokkos.jit.Term
 ---@return string
 local function literal(term)
   local constant = term.constant
-  if term.type == "float64" then
-    -- Digits of the bits, where "%a" would follow the locale.
-    return ("kk_float(0x%xUL)"):format((string.unpack("j", string.pack("n", constant))))
+  if term.type == "float64" or term.type == "float32" then
+    return float_literal(constant --[[@as number]], term.type == "float32")
+  elseif term.type == "uint64" then
+    return ("0x%xUL"):format(constant)
   elseif term.type == "int64" then
     return (constant == math.mininteger and "(i64)0x%xUL" or constant < 0 and "(%dL)" or "%dL"):format(
       constant
@@ -53,12 +77,40 @@ end
 ---@param first integer The first operand that is shown.
 ---@return string
 local function failure(names, statement, first)
-  local shown = { "0", "0" }
+  local words = { statement.is_early and "if (proven) return 1;" or nil }
+  words[#words + 1] = ("site = %d;"):format(statement.site)
   for i = first, #statement do
     local term = statement[i]
-    shown[i - first + 1] = (term.type == "float64" and "kk_bits(%s)" or "%s"):format(spell(names, term))
+    local value = (dtypes[term.type].kind == "float" and "kk_bits(%s)" or "%s"):format(spell(names, term))
+    words[#words + 1] = ("shown%d = %s;"):format(i - first + 1, value)
   end
-  return ("KK_FAIL(%d, %s, %s)"):format(statement.site, shown[1], shown[2])
+  names.shown = math.max(names.shown or 0, #statement - first + 1)
+  return ("{ %s goto failed; }"):format(table.concat(words, " "))
+end
+
+-- Fills in a kk_failure.
+---@param names kokkos.jit.Names
+---@return string
+local function report(names)
+  local request = names.body.request
+  local rank = math.min(request.outer_rank + request.rank, messages.MOST_INDICES)
+  declare(names, "int32", "site")
+  for i = 1, names.shown do
+    declare(names, "int64", ("shown%d = 0"):format(i))
+  end
+  return ("failed:\n  if (kk_claim(claim)) {\n    failure[1] = site; %s\n    %s\n    kk_publish(failure, kernel_id);\n  }\n  return 1;"):format(
+    template.series(1, names.shown, "failure[1 + #] = shown#;", " "),
+    template.series(1, rank, ("failure[%d + #] = index#;"):format(1 + messages.MOST_SHOWN), " ")
+  )
+end
+
+---@param names kokkos.jit.Names
+---@param memory kokkos.jit.Memory
+local function declare_if_own(names, memory)
+  if memory.depth == names.body.depth and not names[memory] then
+    names[memory] = memory.name
+    declare(names, memory.type, ("%s[%d]"):format(memory.name, memory.size))
+  end
 end
 
 ---@param names kokkos.jit.Names
@@ -66,11 +118,14 @@ end
 ---@return string
 local function element(names, instruction)
   local memory = instruction.memory --[[@as kokkos.jit.Memory]]
-  if memory.size and not names[memory] then
-    names[memory] = memory.name
-    declare(names, memory.type, ("%s[%d] = {0}"):format(memory.name, memory.size))
+  declare_if_own(names, memory)
+  local offset = spell(names, instruction[1])
+  if instruction.within then
+    local type = (instruction.to and "const " or "") .. types.OF_ELEMENTS[memory.type]
+    local vector = ("__builtin_assume_aligned(%s + %s, %d)"):format(memory.name, offset, memory.alignment)
+    return ("((%s *)%s)[%d]"):format(type, vector, instruction.within)
   end
-  return ("%s[%s]"):format(memory.name, spell(names, instruction[1]))
+  return ("%s[%s]"):format(memory.name, offset)
 end
 
 -- Each gives the expression for the instruction's result, or else a whole statement. x, y and z are its
@@ -78,10 +133,21 @@ end
 ---@type table<string, fun(names: kokkos.jit.Names, statement: kokkos.jit.Statement, x: string, y: string, z: string): string>
 local SPELLINGS = {}
 
-function SPELLINGS.compute(_, instruction, x, y, z)
-  local operation = operations[instruction.operation]
-  local formula = instruction[#instruction].type == "int64" and operation.on_integers or operation.formula
-  return (formula:gsub("$(%d)", { ["1"] = x, ["2"] = y, ["3"] = z }))
+function SPELLINGS.compute(names, instruction, x, y, z)
+  local operation, dtype = operations[instruction.operation], dtypes[ir.working_type(instruction)]
+  local formula = dtype.kind == "float" and operation.on_reals or operation.on_integers
+  local words = {
+    a = x,
+    b = y,
+    c = z,
+    T = types.OF_VALUES[dtype.name],
+    U = dtype.size == 8 and "u64" or "u32",
+    MATH = dtype.size == 8 and "KK_MATH" or "KK_MATH32",
+  }
+  return (formula:gsub("[%w_]+", function(word)
+    -- The result serves as the spare variable, since no operand is the result.
+    return word == "t" and spell(names, instruction.to) or words[word]
+  end))
 end
 
 function SPELLINGS.convert(_, instruction, x)
@@ -116,12 +182,68 @@ function SPELLINGS.atomic_replace(names, instruction, _, seen, value)
   )
 end
 
+function SPELLINGS.tally(names, instruction, offset, value)
+  local memory, type = instruction.memory --[[@as kokkos.jit.Memory]], instruction.to.type
+  if names.kernel.is_copied[memory] then
+    return ("(kk_tally_%s(&%s_copy[%s], %s), 0)"):format(type, memory.name, offset, value)
+  end
+  local old = SPELLINGS.atomic_add(names, instruction, offset, ("(%s)%s"):format(types.OF_ELEMENTS[memory.type], value), "")
+  return (type == "int64" and "(i64)((u64)%s + (u64)%s)" or "%s + %s"):format(old, value)
+end
+
+function SPELLINGS.clear(names, instruction)
+  local memory = instruction.memory --[[@as kokkos.jit.Memory]]
+  local loop = names.is_team and "kk_wait_for_team(); for (int i = KK_MEMBER; i < %d; i += KK_TEAM) %s[i] = 0; kk_wait_for_team();"
+    or "for (int i = 0; i < %d; i++) %s[i] = 0;"
+  return loop:format(memory.bytes // dtypes[memory.type].size, memory.name)
+end
+
+function SPELLINGS.nested(names, call)
+  local request, id = call.body.request, names.kernel.ids[call.body]
+  local arguments, settings, totals = { "KK_ARGUMENTS", template.series(1, request.outer_rank, "index#", ", ") }, {}, call.totals or {}
+  for _, term in ipairs(call) do
+    arguments[#arguments + 1] = spell(names, term)
+  end
+  for _, list in ipairs(call.lists) do
+    declare_if_own(names, list)
+    arguments[#arguments + 1] = list.name
+  end
+  for i in ipairs(call.body.results) do
+    for _, field in ipairs { "value", (request.ops[i] or request.ops[1]):find "loc$" and "place" or nil } do
+      settings[#settings + 1] = (" %s = total.%s%d;"):format(spell(names, totals[#settings + 1]), field, i)
+    end
+  end
+  return ("{ %skk_total%s total; if (KK_UNLIKELY(kk_nested%s(%s, &total))) return 1;%s }"):format(
+    names.is_team and "if (has_stored) kk_wait_for_team(); has_stored = 0; " or "",
+    id,
+    id,
+    table.concat(arguments, ", "),
+    table.concat(settings)
+  )
+end
+
+-- A vector loop stores the old element in place of one that does not fit, since some CPUs take many
+-- times as long over a masked store. It tests the halves, which take half as many vectors as the whole.
+local BLEND = [[if (proven) {
+    const int low = (int)$value, high = (int)((u64)$value >> 32), kept = -($misfits);
+    $element = $element & kept | low & ~kept;
+    return kept;
+  }
+  ]]
+
 function SPELLINGS.fail_if(names, instruction, condition)
-  return ("if (KK_UNLIKELY(%s)) %s"):format(condition, failure(names, instruction, 2))
+  local store, blend = names.kernel.target.blends and instruction.guarded, ""
+  if store then
+    local dtype = dtypes[store.memory.type]
+    local misfits = (dtype.kind == "signed" and "(high != low >> 31)" or "(high != 0)")
+      .. (dtype.size < 4 and (" | (low < %d) | (low > %d)"):format(dtype.least, dtype.most) or "")
+    blend = template.fill(BLEND, { element = element(names, store), value = spell(names, instruction[2]), misfits = misfits })
+  end
+  return ("%sif (KK_UNLIKELY(%s)) %s"):format(blend, condition, failure(names, instruction, 2))
 end
 
 function SPELLINGS.check_index(names, instruction, index, extent)
-  local unless = instruction.is_hoisted and "!proven && " or ""
+  local unless = ir.can_prove(instruction.bound, names.run) and "!proven && " or ""
   return ("if (KK_UNLIKELY(%s(u64)%s - 1 >= (u64)%s)) %s"):format(
     unless,
     index,
@@ -160,17 +282,42 @@ SPELLINGS["return"] = function(names, exit)
   for i, result in ipairs(exit) do
     settings[i] = ("item->value%d = %s; "):format(i, spell(names, result))
   end
-  return table.concat(settings) .. "return;"
+  return table.concat(settings) .. "return 0;"
 end
 
----@param program kokkos.jit.Program
+-- Only a team's first thread touches memory that can change, and it tells the others what it finds. So
+-- each effect happens once, and the threads cannot take different paths.
+---@param names kokkos.jit.Names
+---@param statement kokkos.jit.Statement
+---@param text string
 ---@return string
-return function(program)
-  local names, lines, ways = { count = 0, declared = {} }, {}, ir.ways_in(program)
-  for i, block in ipairs(program.blocks) do
+local function for_team(names, statement, text)
+  local capture = statement.memory and statement.memory.capture
+  if not capture or statement.op == "clear" or not (capture.written or names.kernel.build.form == "aliased") then
+    return text
+  elseif not statement.to then
+    return ("if (KK_MEMBER == 0) %s has_stored = 1;"):format(text)
+  end
+  local type = types.OF_VALUES[statement.to.type]
+  text = ("kk_from_first(KK_MEMBER == 0 ? (%s)(%s) : (%s)0)"):format(type, text, type)
+  if statement.found then
+    text = ("%s; # = kk_from_first(#)"):gsub("#", spell(names, statement.found)):format(text)
+  end
+  return statement.op == "load" and text or text .. "; has_stored = 1"
+end
+
+---@param kernel kokkos.jit.Kernel
+---@param body kokkos.jit.Body
+---@param run kokkos.jit.Run
+---@return string
+return function(kernel, body, run)
+  local is_team = body.depth == 0 and kernel.has_teams
+  local names = { count = 0, declared = {}, body = body, run = run, kernel = kernel, is_team = is_team }
+  local lines, ways = {}, ir.ways_in(body)
+  for i, block in ipairs(body.blocks) do
     names[block] = "block" .. i
   end
-  for _, block in ipairs(program.blocks) do
+  for _, block in ipairs(body.blocks) do
     lines[#lines + 1] = ways[block][1] and names[block] .. ":" or nil
     for i = 1, #block + 1 do
       local statement, spelled = block[i] or block.exit, {}
@@ -178,13 +325,14 @@ return function(program)
         spelled[place] = spell(names, statement[place])
       end
       local text = SPELLINGS[statement.op](names, statement, table.unpack(spelled))
-      lines[#lines + 1] = statement.to and ("  %s = %s;"):format(spell(names, statement.to), text)
-        or "  " .. text
+      text = is_team and for_team(names, statement, text) or text
+      lines[#lines + 1] = statement.to and ("  %s = %s;"):format(spell(names, statement.to), text) or "  " .. text
     end
   end
-  local declarations = {}
-  for i, c_type in ipairs(sorted_keys(names.declared)) do
-    declarations[i] = ("  %s %s;\n"):format(c_type, table.concat(names.declared[c_type], ", "))
+  lines[#lines + 1] = names.shown and report(names)
+  local declarations = { is_team and "  int has_stored = 0;\n" or nil }
+  for _, c_type in ipairs(sorted_keys(names.declared)) do
+    declarations[#declarations + 1] = ("  %s %s;\n"):format(c_type, table.concat(names.declared[c_type], ", "))
   end
   return table.concat(declarations) .. table.concat(lines, "\n")
 end

@@ -1,7 +1,13 @@
 -- C for the system's compiler. The engine calls kk_kernel for each chunk of the flattened range,
--- and a heavy one for each piece of a chunk: see src/core/compiled_cpu.c.
+-- and a heavy one for each piece of a chunk: see src/backends/cpu/launch.c.
 local _ENV = require "kokkos.standard"
+local copies = require "kokkos.jit.render.copies"
+local declare_vector_maths = require "kokkos.jit.render.cpu_maths"
+local define_run = require "kokkos.jit.render.cpu_rows"
+local scan_in_order = require "kokkos.jit.render.scan_in_order"
+local template = require "kokkos.jit.render.template"
 local types = require "kokkos.jit.render.types"
+local fill = template.fill
 
 local PRELUDE = [[
 typedef long long i64;
@@ -9,14 +15,24 @@ typedef unsigned long long u64;
 #define KK_GLOBAL
 #define KK_FUNCTION static inline __attribute__((always_inline))
 #define KK_NOT_INLINED static __attribute__((noinline))
+/* GCC takes "unlikely" for one in ten, and so would think a loop after many checks too rare to optimise. */
+#if __GNUC__ >= 9
+#define KK_UNLIKELY(condition) __builtin_expect_with_probability(!!(condition), 0, 0.9999)
+#endif
 #define KK_MATH(name) __builtin_##name
+#define KK_MATH32(name) __builtin_##name##f
+KK_FUNCTION float kk_float32(u32 bits) { float x; __builtin_memcpy(&x, &bits, 4); return x; }
 KK_FUNCTION double kk_float(u64 bits) { double x; __builtin_memcpy(&x, &bits, 8); return x; }
 KK_FUNCTION i64 kk_bits(double x) { i64 bits; __builtin_memcpy(&bits, &x, 8); return bits; }
 
-static __attribute__((cold, noinline)) void kk_record_failure(int *claim, i64 *failure, i64 kernel, i64 site, i64 first, i64 second) {
-  if (!__atomic_load_n(claim, __ATOMIC_RELAXED) && !__atomic_exchange_n(claim, 1, __ATOMIC_RELAXED))
-    failure[0] = kernel, failure[1] = site, failure[2] = first, failure[3] = second;
+KK_FUNCTION int kk_claim(int *claim) {
+  return !__atomic_load_n(claim, __ATOMIC_RELAXED) && !__atomic_exchange_n(claim, 1, __ATOMIC_RELAXED);
 }
+#define kk_publish(failure, kernel) (failure[0] = kernel)
+
+#define kk_tally_int64(place, x) (*(place) = (i64)((u64)*(place) + (u64)(x)))
+#define kk_tally_float64(place, x) (*(place) += (x))
+#define kk_tally_float32 kk_tally_float64
 ]]
 
 local ATOMICS = [[
@@ -29,36 +45,13 @@ KK_FUNCTION $type kk_add_$dtype($type *place, $type value) {
 ]]
 
 local INTEGER_ADD = "return __atomic_fetch_add(place, value, __ATOMIC_SEQ_CST);"
-local FLOAT_ADD =
-  "$type seen = *(volatile $type *)place;\n  while (!kk_replace_$dtype(place, &seen, seen + value)) {}\n  return seen;"
+local FLOAT_ADD = "$type seen = *(volatile $type *)place;\n  while (!kk_replace_$dtype(place, &seen, seen + value)) {}\n  return seen;"
 
--- One row at a time. Where the row's ends prove the bounds checks, its loop has none and can be
--- vectorised. A reduction keeps 16 totals for that, whatever the vectors' width, so its bits repeat.
-local ENTRIES = [[
+local ENTRY = [[
 void kk_kernel(const i64 *slots, i64 begin, i64 end, kk_total *partial$resumable) {
 $unpack
-  kk_total total = KK_IDENTITY, totals[16];
-  for (int way = 0; way < 16; way++)
-    totals[way] = total;
-  $resume
-  while (begin < end) {
-    i64 row = begin / count$last;
-    const i64 low = first$last + begin % count$last, left = first$last + count$last - low;
-    const i64 high = low + (left < end - begin ? left : end - begin) - 1;
-    i64 next = low;
-    begin += high - low + 1;
-$outer
-    if ($proof) {
-$proven
-    }
-    for (i64 index$last = next; index$last <= high; index$last++)
-      kk_iterate(KK_ARGUMENTS, 0, $indices, &total);
-  }
-  for (int way = 0; $reduces && way < 16; way++)
-    kk_join(&total, totals[way]);
-  if ($reduces)
-    *partial = total;
-}
+$memory  kk_run(KK_ARGUMENTS, begin, end, partial, $resumes);
+$ending}
 ]]
 
 local FINISH = [[
@@ -70,101 +63,111 @@ void kk_finish(kk_total *partials, i64 count) {
 }
 ]]
 
-local PROVEN_LOOP = [[
-      $independent
-      for (i64 index$last = low; index$last <= high; index$last++)
-        kk_iterate(KK_ARGUMENTS, 1, $indices, &total);
-      continue;]]
-
--- An ordinary store first reads its cache line. A large output is spared that: it is made four lines
--- at a time, which go straight to memory. The ends of the row take the checked loop.
-local STREAMING_LOOP = [[
-      __typeof__(*$output) *const home = $output;
-      enum { STRIP = 256 / sizeof *home };
-      for (i64 index$last = next; next <= high && (u64)(home + $offset) % 64; index$last = ++next)
-        kk_iterate(KK_ARGUMENTS, 1, $indices, &total);
-      for (; next + STRIP - 1 <= high; next += STRIP) {
-        const i64 index$last = next, offset = $offset;
-        __typeof__(*home) strip[STRIP] __attribute__((aligned(64))), *const $output = strip - offset;
-        $independent
-        for (int way = 0; way < STRIP; way++) {
-          const i64 index$last = next + way;
-          kk_iterate(KK_ARGUMENTS, 1, $indices, &total);
-        }
-        kk_stream(home + offset, strip);
-      }
-      kk_end_stream();]]
-
-local STREAMING = [[
-#ifdef __AVX__
-typedef double kk_lanes __attribute__((vector_size(32)));
-KK_FUNCTION void kk_stream(void *to, const void *from) {
-  for (int i = 0; i < 8; i++)
-    __asm__ volatile("vmovntpd %1, %0" : "=m"(((kk_lanes *)to)[i]) : "x"(((const kk_lanes *)from)[i]));
+-- A nested range is cut in the same way whether or not threads share it, so its bits are the same.
+local NESTED = [[
+KK_FUNCTION int kk_nested$id(KK_PARAMETERS$id, kk_total$id *result) {
+  const i64 size = $size, grain = size <= 256 * $grain ? $grain : (size / (256 * $grain) + 1) * $grain;
+  kk_total$id total = KK_IDENTITY$id;
+$chunks
+  *result = total;
+  return 0;
 }
-#define kk_end_stream() __asm__ volatile("sfence" ::: "memory")
-#else
-#define kk_stream(to, from) __builtin_memcpy(to, from, 256)
-#define kk_end_stream()
-#endif
 ]]
 
--- A long row is read at four places in turn, since a core fetches several streams faster than one.
-local PROVEN_REDUCTION = [[
-      const i64 strips = (high - low + 1) / 16, quarter = strips < 256 ? 0 : strips / 4;
-      for (i64 turn = 0; turn < strips; turn++, next += 16) {
-        const i64 strip = turn < 4 * quarter ? (turn & 3) * quarter + (turn >> 2) : turn;
-        $independent
-        for (int way = 0; way < 16; way++) {
-          const i64 index$last = low + 16 * strip + way;
-          kk_iterate(KK_ARGUMENTS, 1, $indices, &totals[way]);
-        }
-      }]]
+local CHUNKS_IN_TURN = [[
+  for (i64 begin = 0; begin < size; begin += grain) {
+    kk_total$id partial = KK_IDENTITY$id;
+    if (kk_run$id(KK_ARGUMENTS$id, begin, size - begin < grain ? size : begin + grain, &partial, 0))
+      return 1;
+    kk_join$id(&total, partial);
+  }]]
+
+local IN_ONE_GO = [[
+  if (kk_run$id(KK_ARGUMENTS$id, 0, size, &total, 0))
+    return 1;]]
+
+local TASK = [[
+typedef struct { $fields i64 size, grain; kk_total$id *partials; } kk_context$id;
+static void kk_task$id(const void *given, i64 task) {
+  const kk_context$id *context = given;
+  $unpack
+  const i64 begin = task * context->grain, left = context->size - begin;
+  if (!KK_HAS_FAILED)
+    kk_run$id(KK_ARGUMENTS$id, begin, begin + (left < context->grain ? left : context->grain), context->partials + task, 0);
+}
+]]
+
+-- The workspace begins with a function that runs tasks on all threads, and gives 0 if it was interrupted.
+local SHARED_CHUNKS = [[
+  typedef int (*kk_share)(void *workspace, i64 tasks, void (*task)(const void *, i64), const void *context);
+  kk_total$id partials[256];
+  const kk_context$id context = {KK_ARGUMENTS$id, size, grain, partials};
+  const i64 tasks = (size + grain - 1) / grain;
+  if (tasks == 1)
+    kk_task$id(&context, 0);
+  if ((tasks > 1 && !(*(kk_share *)workspace)(workspace, tasks, kk_task$id, &context)) || KK_HAS_FAILED)
+    return 1;
+  for (i64 task = 0; task < tasks; task++)
+    kk_join$id(&total, partials[task]);]]
+
+local LIGHT_GRAIN, HEAVY_GRAIN = 1 << 14, 4
+
+---@param level kokkos.jit.Level
+---@return string
+local function define_task(level)
+  local fields, unpack = {}, {}
+  for i, parameter in ipairs(level.parameters) do
+    fields[i] = ("%s %s;"):format(types.of_parameter(parameter), parameter.name)
+    unpack[i] = ("%s %s = context->%s;"):format(types.of_parameter(parameter), parameter.name, parameter.name)
+  end
+  return fill(TASK, { fields = table.concat(fields, " "), unpack = table.concat(unpack, " ") }, level.words)
+end
+
+---@param kernel kokkos.jit.Kernel
+---@param level kokkos.jit.Level
+---@return string
+local function nested(kernel, level)
+  if level.call.writer then
+    return scan_in_order(level)
+  end
+  local is_shared, is_heavy = kernel.build.team > 1 and level.body.depth == 1, level.body.heavy
+  local chunks = is_shared and SHARED_CHUNKS or is_heavy and not level.reduces and IN_ONE_GO or CHUNKS_IN_TURN
+  local grain = not is_heavy and LIGHT_GRAIN or level.reduces and HEAVY_GRAIN or 1
+  return define_run(kernel, level) .. (is_shared and define_task(level) or "") .. fill(NESTED, { chunks = chunks, grain = grain }, level.words)
+end
+
+---@param kernel kokkos.jit.Kernel
+---@param level kokkos.jit.Level
+---@return string
+local function entries(kernel, level)
+  local unpack, bytes = {}, kernel.program.scratch_bytes
+  for i, parameter in ipairs(kernel.entry) do
+    local c_type = types.of_parameter(parameter)
+    unpack[i] = ("  %s %s = %s(slots[%d]);"):format(c_type, parameter.name, c_type == "double" and "kk_float" or "(" .. c_type .. ")", i - 1)
+  end
+  local scratch = bytes > 0 and ("  u8 scratch[%d] __attribute__((aligned(64)));\n"):format(bytes) or ""
+  local beginning, ending = copies.begin_and_end(kernel, { home = "", first = "0", step = "1" })
+  return define_run(kernel, level) .. fill(ENTRY, {
+    unpack = table.concat(unpack, "\n"),
+    resumable = level.body.heavy and ", int resumes" or "",
+    resumes = level.body.heavy and "resumes" or 0,
+    memory = scratch .. copies.divide_scratch(kernel) .. beginning,
+    ending = ending,
+  }) .. (level.reduces and FINISH or "")
+end
 
 ---@type kokkos.jit.Target
 return {
-  prelude = PRELUDE,
+  blends = true,
+  prelude = function(kernel)
+    return PRELUDE .. declare_vector_maths(kernel)
+  end,
   atomics = function(dtype, c_type)
-    local source = ATOMICS:gsub("$add", dtype:find "^float" and FLOAT_ADD or INTEGER_ADD)
-    return (source:gsub("$(%l+)", { dtype = dtype, type = c_type }))
+    return fill(ATOMICS, { add = dtype:find "^float" and FLOAT_ADD or INTEGER_ADD }, { dtype = dtype, type = c_type })
   end,
-  entries = function(parts)
-    local unpack, outer = {}, {}
-    for i, parameter in ipairs(parts.parameters) do
-      local c_type = types.of_parameter(parameter)
-      unpack[i] = ("  %s %s = %s(slots[%d]);"):format(
-        c_type,
-        parameter.name,
-        c_type == "double" and "kk_float" or "(" .. c_type .. ")",
-        i - 1
-      )
-    end
-    for d = parts.rank - 1, 1, -1 do
-      outer[#outer + 1] = ("    const i64 index# = first# + row % count#;\n    row /= count#;"):gsub("#", d)
-    end
-    local function end_of_row(name)
-      return function(d)
-        return d == parts.rank and name or "index" .. d
-      end
-    end
-    local output = not parts.heavy and parts.output or nil
-    local proven = parts.reduces and not parts.heavy and PROVEN_REDUCTION
-      or output and STREAMING_LOOP
-      or PROVEN_LOOP
-    return (output and STREAMING or "")
-      .. (ENTRIES:gsub("$(proven)", { proven = proven }):gsub("$(%l+)", {
-        unpack = table.concat(unpack, "\n"),
-        outer = table.concat(outer, "\n"),
-        resumable = parts.heavy and ", int resumes" or "",
-        resume = parts.heavy and parts.reduces and "if (resumes) total = *partial;" or "",
-        last = parts.rank,
-        output = output and output.name,
-        offset = output and output.offset,
-        indices = parts.indices,
-        proof = parts.proof(end_of_row "low", end_of_row "high"),
-        reduces = parts.reduces and 1 or 0,
-        independent = parts.independent and not parts.heavy and '_Pragma("GCC ivdep")' or "",
-      }))
-      .. (parts.reduces and FINISH or "")
+  run_of = function(_, last)
+    return { first = last, last = last }
   end,
+  nested = nested,
+  entries = entries,
 }

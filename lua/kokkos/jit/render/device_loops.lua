@@ -1,7 +1,10 @@
--- What CUDA and OpenCL share, in CUDA's words. src/core/compiled.c chooses the grid that these loops
+-- What CUDA and OpenCL share, in CUDA's words. src/device/launch.c chooses the grid that these loops
 -- expect: KK_GROUP threads a block, x along the range's last dimension, y along the one before, and z
--- over the rest.
+-- over the rest. A kernel with nested calls or scratch has a flat grid, with a team for each iteration.
 local _ENV = require "kokkos.standard"
+local template = require "kokkos.jit.render.template"
+local fill = template.fill
+
 local loops = {}
 
 -- Elements narrower than a word are replaced within the word that holds them.
@@ -26,30 +29,75 @@ KK_FUNCTION $type kk_add_$dtype(KK_GLOBAL $type *place, $type value) {
 ]]
 
 local NATIVE_ADD = "return ($type)KK_ADD_$word((KK_GLOBAL $native *)place, ($native)value);"
-local NARROW_ADD =
-  "$type seen = *(volatile KK_GLOBAL $type *)place;\n  while (!kk_replace_$dtype(place, &seen, seen + value)) {}\n  return seen;"
+local NARROW_ADD = "$type seen = *(volatile KK_GLOBAL $type *)place;\n  while (!kk_replace_$dtype(place, &seen, seen + value)) {}\n  return seen;"
 
 -- A light iteration is done several times by each thread, so that their loads are in flight together.
-local ENTRIES = [[
-$kernel
-  kk_total total = KK_IDENTITY;
+local WAYS = [[
 $loops {
     const i64 low = first$along + at, high = low + ($ways - 1) * $apart, end = first$along + count$along;
+    i64 next = low, final = high < end ? high : end - 1;
     if (high < end && $proof) {
+      int faulty = -1;
       _Pragma("unroll")
       for (int way = 0; way < $ways; way++) {
         const i64 index$along = low + way * $apart;
-        kk_iterate(KK_ARGUMENTS, 1, $indices, &total);
+        faulty = kk_iterate(KK_ARGUMENTS, 1, $indices, &total) ? way : faulty;
       }
-    } else {
-      _Pragma("unroll 1")
-      for (i64 index$along = low; index$along <= high && index$along < end; index$along += $apart)
-        kk_iterate(KK_ARGUMENTS, 0, $indices, &total);
+      if (faulty < 0 || KK_HAS_FAILED)
+        continue;
+      next = final = low + faulty * $apart;
     }
+    _Pragma("unroll 1")
+    for (i64 index$along = next; index$along <= final; index$along += $apart)
+      kk_iterate(KK_ARGUMENTS, 0, $indices, &total);
   }$close
-  $reduce
+]]
+
+local FLAT = [[
+  _Pragma("unroll 1")
+  for (i64 item = $own; item < $size; item += gridDim.x * (i64)$teams) {
+    $split
+    kk_iterate(KK_ARGUMENTS, 0, $indices, &total);
+  }
+]]
+
+-- The threads of a team take one iteration in every so many.
+local NESTED = [[
+KK_FUNCTION int kk_nested$id(KK_PARAMETERS$id, kk_total$id *result) {
+  const i64 size = $size;
+  kk_total$id total = KK_IDENTITY$id;
+  i64 next = $member, end = size;
+  int failed = 0;
+  if (size >= 2 * $team && size < KK_LONGEST_RUN && $proof) {
+    int at = $member, faulty = -1;
+$sweeps    next = at;
+    if (KK_UNLIKELY(faulty >= 0))
+      failed = KK_HAS_FAILED, next = faulty, end = faulty + 1;
+  }
+  _Pragma("unroll 1")
+  for (i64 place = next; place < end && !failed; place += $team) {
+    $split
+    failed = kk_iterate$id(KK_ARGUMENTS$id, 0, $indices, &total);
+  }
+  *result = $joined;
+  return $failed;
 }
 ]]
+
+local SWEEP = [[
+    _Pragma("unroll 1")
+    for (; at + ($ways - 1) * $team < (int)size; at += $ways * $team) {
+      _Pragma("unroll")
+      for (int way = 0; way < $ways; way++) {
+        const int place = at + way * $team;
+        $split
+        faulty = kk_iterate$id(KK_ARGUMENTS$id, 1, $indices, &total) ? place : faulty;
+      }
+    }
+]]
+
+-- Up to this cost, a nested body is mostly its loads, and is written out eight times.
+local SMALL = 48
 
 local ONE_DIMENSION = [[
   _Pragma("unroll 1")
@@ -58,8 +106,7 @@ local ONE_DIMENSION = [[
 local MORE_DIMENSIONS = [[
   _Pragma("unroll 1")
   for (i64 plane = blockIdx.z; plane < $planes; plane += gridDim.z) {
-  i64 rest = plane;
-$outer
+  $outer
   _Pragma("unroll 1")
   for (i64 index$last = first$last + (i64)blockIdx.x * blockDim.x + threadIdx.x; index$last < first$last + count$last; index$last += (i64)gridDim.x * blockDim.x)
   _Pragma("unroll 1")
@@ -72,44 +119,57 @@ $outer
 function loops.atomics(dtype, c_type, adds_floats)
   local word, is_float = dtype:find "64$" and "u64" or "u32", dtype:find "^float"
   local is_native = dtype:find "[36][24]$" and (adds_floats or not is_float)
-  local source = ATOMICS:gsub("$add", is_native and NATIVE_ADD or NARROW_ADD)
-  return (
-    source:gsub("$(%l+)", { dtype = dtype, type = c_type, word = word, native = is_float and c_type or word })
-  )
+  local words = { dtype = dtype, type = c_type, word = word, native = is_float and c_type or word }
+  return fill(ATOMICS, { add = is_native and NATIVE_ADD or NARROW_ADD }, words)
 end
 
----@param parts kokkos.jit.Parts
----@param kernel string How kk_kernel begins, up to where KK_ARGUMENTS and the grid are defined.
----@param reduce string What a thread does with its `total`, in a reduction.
+---@param first integer
+---@param last integer
+---@return kokkos.jit.Run
+function loops.run_of(first, last)
+  local along = math.max(1, last - 1)
+  return first == 1 and { first = along, last = along } or { first = first, last = last }
+end
+
+-- `team` has the words for a call that several threads share.
+---@param level kokkos.jit.Level
+---@param team { team: string, member: string, joined: string, failed: string }?
 ---@return string
-function loops.entries(parts, kernel, reduce)
-  local along, planes, outer = math.max(1, parts.rank - 1), "1", {}
-  for d = parts.rank - 2, 1, -1 do
-    planes = planes .. " * count" .. d
-    outer[#outer + 1] = (
-      d == 1 and "  const i64 index1 = first1 + rest;"
-      or "  const i64 index# = first# + rest % count#;\n  rest /= count#;"
-    ):gsub("#", d)
+function loops.nested(level, team)
+  local sweeps, body = {}, level.body
+  for i, ways in ipairs(body.heavy and {} or body.cost <= SMALL and { 8, 2 } or { 2 }) do
+    sweeps[i] = fill(SWEEP, { ways = ways, split = template.split(level.first, level.last, "place", "int") })
   end
-  local function end_of_run(name)
-    return function(d)
-      return d == along and name or "index" .. d
-    end
-  end
-  local source = ENTRIES:gsub("$loops", parts.rank == 1 and ONE_DIMENSION or MORE_DIMENSIONS):gsub("$(%l+)", {
-    along = along,
-    last = parts.rank,
-    planes = planes,
-    outer = table.concat(outer, "\n"),
-    indices = parts.indices,
-    ways = parts.heavy and 1 or 4,
-    apart = parts.rank == 1 and "KK_GROUP" or 1,
-    kernel = kernel,
-    close = parts.rank == 1 and "" or "}",
-    proof = parts.proof(end_of_run "low", end_of_run "high"),
-    reduce = parts.reduces and reduce or "",
-  })
-  return source
+  return fill(NESTED, {
+    sweeps = table.concat(sweeps),
+    split = template.split(level.first, level.last, "place", "u64"),
+    proof = sweeps[1] and level.proof("first#", "first# + count# - 1") or "0",
+  }, team or { team = "1", member = "0", joined = "total", failed = "failed" }, level.words)
+end
+
+-- The loops of a flat grid, whose blocks have so many teams. `own` numbers a thread's team in the grid.
+---@param level kokkos.jit.Level
+---@param teams integer|string
+---@param own string
+---@return string
+function loops.flat(level, teams, own)
+  return fill(FLAT, { teams = teams, own = own, split = template.split(1, level.last, "item", "u64") }, level.words)
+end
+
+-- Those of any other. Both add to the thread's `total`.
+---@param level kokkos.jit.Level
+---@return string
+function loops.shaped(level)
+  local rank = level.last
+  return fill(WAYS, { loops = rank == 1 and ONE_DIMENSION or MORE_DIMENSIONS }, {
+    along = loops.run_of(1, rank).first,
+    planes = "1" .. template.series(1, rank - 2, " * count#", ""),
+    outer = template.split(1, rank - 2, "plane", "i64"),
+    ways = level.body.heavy and 1 or 4,
+    apart = rank == 1 and "KK_GROUP" or 1,
+    close = rank == 1 and "" or "}",
+    proof = level.proof("low", "high"),
+  }, level.words)
 end
 
 return loops

@@ -1,21 +1,26 @@
 -- Types, as C spells them.
 local _ENV = require "kokkos.standard"
+local dtypes = require "kokkos.jit.ir.dtypes"
 
 local types = {}
 
-types.OF_ELEMENTS = {
-  bool = "u8",
-  int8 = "signed char",
-  int16 = "short",
-  int32 = "int",
-  int64 = "i64",
-  uint8 = "u8",
-  uint16 = "u16",
-  uint32 = "u32",
-  uint64 = "u64",
-  float32 = "float",
-  float64 = "double",
-}
+local FLOATS = { [4] = "float", [8] = "double" }
+
+---@type table<string, string>
+types.OF_ELEMENTS = {}
+for name, dtype in pairs(dtypes) do
+  local letter = dtype.kind == "signed" and "i" or "u"
+  types.OF_ELEMENTS[name] = dtype.kind == "float" and FLOATS[dtype.size] or letter .. 8 * dtype.size
+end
+
+-- A target defines i64 and u64.
+types.DEFINITIONS = [[
+typedef signed char i8;
+typedef short i16;
+typedef int i32;
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned u32;]]
 
 types.OF_VALUES = setmetatable({ bool = "int" }, { __index = types.OF_ELEMENTS })
 
@@ -23,7 +28,8 @@ types.OF_VALUES = setmetatable({ bool = "int" }, { __index = types.OF_ELEMENTS }
 ---@return string
 function types.of_parameter(parameter)
   local constant = parameter.is_constant and "const " or ""
-  return parameter.is_pointer and ("KK_GLOBAL %s%s *"):format(constant, parameter.type) or parameter.type
+  local home = parameter.is_local and "" or "KK_GLOBAL "
+  return parameter.is_pointer and ("%s%s%s *"):format(home, constant, parameter.type) or parameter.type
 end
 
 return types

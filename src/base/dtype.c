@@ -1,0 +1,31 @@
+#include "base/dtype.h"
+
+#include <string.h>
+
+#define NAME(id, name, type, kind) name,
+const char *const kk_dtype_names[] = {KK_DTYPES(NAME) NULL};
+
+#define RETURN_ELEMENT(id, name, type, kind)                                                       \
+  case id: {                                                                                       \
+    type element;                                                                                  \
+    memcpy(&element, address, sizeof element);                                                     \
+    return (wide)element;                                                                          \
+  }
+
+double kk_load_real(kk_dtype dtype, const void *address) {
+  typedef double wide;
+  switch (dtype) {
+    KK_DTYPES(RETURN_ELEMENT)
+  default:
+    return 0;
+  }
+}
+
+int64_t kk_load_integer(kk_dtype dtype, const void *address) {
+  typedef int64_t wide;
+  switch (dtype) {
+    KK_DTYPES(RETURN_ELEMENT)
+  default:
+    return 0;
+  }
+}

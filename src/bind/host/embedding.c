@@ -1,0 +1,158 @@
+// What kokkos_lua.h asks of the module, and DLPack for scripts.
+#include "bind/common/arguments.h"
+#include "bind/common/failure.h"
+#include "bind/common/run.h"
+#include "bind/functions.h"
+#include "device/device.h"
+#include "include/kokkos_lua.h"
+#include "runtime/foreign.h"
+
+#include <string.h>
+
+_Static_assert(KOKKOS_LUA_MAX_RANK == KK_MAX_RANK, "the public struct has room for every view");
+
+enum { REQUEST = 1, VALUE };
+
+typedef struct {
+  const kk_foreign *memory;
+  kk_view *result;
+} wrapping;
+
+static bool run_wrap(const kk_call *call, void *arguments) {
+  const wrapping *with = arguments;
+  return kk_view_foreign(call, with->memory, with->result);
+}
+
+// The owner is set last, so that it is never called after a failure.
+static int push_foreign(kk_frame *frame, const kk_foreign *memory, void (*release)(void *),
+                        void *context) {
+  wrapping with = {memory, kk_push_result(frame)};
+  kk_run(frame, run_wrap, &with);
+  kk_release_with(with.result, release, context);
+  return 1;
+}
+
+static void *subject_of(const kk_frame *frame, const kokkos_lua_request *request) {
+  if (!request->subject)
+    kk_raise(frame, "the pointer is NULL");
+  return request->subject;
+}
+
+static int push_view(kk_frame *frame, kokkos_lua_request *request) {
+  const kokkos_lua_view *given = subject_of(frame, request);
+  if (given->rank < 0 || given->rank > KK_MAX_RANK)
+    kk_raise(frame, "rank is %d, and the limit is %d", given->rank, KK_MAX_RANK);
+  if (given->rank == 0 && given->shape[0])
+    kk_raise(frame, "a shape is given, and rank is 0");
+  kk_foreign memory = {
+      .data = given->data, .shape.rank = given->rank, .read_only = given->read_only};
+  lua_pushstring(frame->L, given->dtype);
+  memory.dtype = kk_check_dtype(frame, -1);
+  lua_pushstring(frame->L, given->space ? given->space : "openmp");
+  memory.space = kk_check_space(frame, -1);
+  for (int d = 0; d < given->rank; d++) {
+    memory.shape.extent[d] = given->shape[d];
+    memory.strides = given->strides[d] ? given->strides : memory.strides;
+  }
+  push_foreign(frame, &memory, request->release, request->context);
+  request->release = NULL;
+  return 1;
+}
+
+static const kk_view *check_fenced_view(kk_frame *frame, int index) {
+  const kk_view *view = kk_check_unsettled(frame, index, "the value");
+  kk_settle(frame, view, KK_TO_EXPOSE);
+  kk_fence_spaces(frame, KK_SPACE_COUNT);
+  kk_check_still_open(frame, view);
+  frame->call.space = view->space;
+  kk_check(frame, kk_check_lendable(&frame->call));
+  return view;
+}
+
+static void describe_view(const kk_frame *frame, const kk_view *view, kokkos_lua_view *out) {
+  bool has_stride = false;
+  for (int d = 0; d < view->shape.rank; d++)
+    has_stride |= view->stride[d] != 0;
+  if (!has_stride && kk_shape_size(&view->shape) > 1)
+    kk_raise(frame,
+             "the view repeats one element, and its zero strides would mean row-major: clone it");
+  *out = (kokkos_lua_view){kk_view_data(view),
+                           kk_dtype_names[view->dtype],
+                           kk_space_names[view->space],
+                           view->shape.rank,
+                           view->buffer->read_only,
+                           {0},
+                           {0}};
+  memcpy(out->shape, view->shape.extent, (size_t)out->rank * sizeof *out->shape);
+  memcpy(out->strides, view->stride, (size_t)out->rank * sizeof *out->strides);
+}
+
+static void delete_tensor(void *context) {
+  DLManagedTensor *tensor = context;
+  if (tensor->deleter)
+    tensor->deleter(tensor);
+}
+
+static int push_tensor(kk_frame *frame, DLManagedTensor *tensor) {
+  kk_foreign memory;
+  if (!tensor)
+    kk_raise(frame, "the tensor must be a pointer to a DLManagedTensor, as a light userdata");
+  kk_check(frame, kk_read_tensor(&tensor->dl_tensor, &memory, &frame->status));
+  return push_foreign(frame, &memory, delete_tensor, tensor);
+}
+
+static DLManagedTensor *make_tensor(kk_frame *frame, int index) {
+  DLManagedTensor *tensor = kk_make_tensor(check_fenced_view(frame, index), &frame->status);
+  kk_check(frame, tensor != NULL);
+  return tensor;
+}
+
+static void export_tensor(kk_frame *frame, DLManagedTensor **tensor) {
+  *tensor = make_tensor(frame, VALUE);
+}
+
+static int serve(lua_State *L) {
+  kk_frame frame;
+  kk_begin(&frame, L, "kokkos_lua.h", VALUE);
+  if (!lua_islightuserdata(L, REQUEST))
+    kk_refuse(&frame, REQUEST, "the request", "a light userdata");
+  kokkos_lua_request *request = lua_touserdata(L, REQUEST);
+  frame.name = frame.label = lua_pushfstring(L, "kokkos_lua_%s", request->action);
+  if (strcmp(request->action, "push_view") == 0)
+    return push_view(&frame, request);
+  if (strcmp(request->action, "push_dlpack") == 0)
+    return push_tensor(&frame, request->subject);
+  if (strcmp(request->action, "to_view") == 0)
+    describe_view(&frame, check_fenced_view(&frame, VALUE), subject_of(&frame, request));
+  else if (strcmp(request->action, "to_dlpack") == 0)
+    export_tensor(&frame, subject_of(&frame, request));
+  else if (strcmp(request->action, "fence") == 0)
+    kk_fence_spaces(&frame, KK_SPACE_COUNT);
+  else if (strcmp(request->action, "open") != 0)
+    kk_raise(&frame, "the kokkos module is older than kokkos_lua.h");
+  return 0;
+}
+
+void kk_open_embedding(lua_State *L) {
+  lua_pushvalue(L, -1);
+  lua_pushcclosure(L, serve, 1);
+  lua_setfield(L, LUA_REGISTRYINDEX, "kokkos.host.1");
+}
+
+static int from_dlpack(lua_State *L) {
+  kk_frame frame;
+  kk_begin(&frame, L, "kk.from_dlpack", 2);
+  kk_check_options(&frame, 2, kk_no_options);
+  return push_tensor(&frame, lua_islightuserdata(L, 1) ? lua_touserdata(L, 1) : NULL);
+}
+
+static int to_dlpack(lua_State *L) {
+  kk_frame frame;
+  kk_begin(&frame, L, "kk.to_dlpack", 2);
+  kk_check_options(&frame, 2, kk_no_options);
+  lua_pushlightuserdata(L, make_tensor(&frame, 1));
+  return 1;
+}
+
+const luaL_Reg kk_dlpack_functions[] = {
+    {"from_dlpack", from_dlpack}, {"to_dlpack", to_dlpack}, {NULL, NULL}};

@@ -1,0 +1,126 @@
+#include "spatial/points.h"
+
+#include "device/device.h"
+#include "runtime/copy.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+
+// The index numbers its rows in 32 bits.
+static const int64_t most_rows = INT32_MAX - 64;
+
+static const double finite_limits[KK_MAX_DIMENSIONS] = {DBL_MAX, DBL_MAX, DBL_MAX};
+static const double latlon_limits[KK_MAX_DIMENSIONS] = {90, 360, 0};
+
+// An empty list, such as kk.from{}, stands for no points of any dimension.
+static bool is_empty_list(const kk_view *view) {
+  return view->shape.rank == 1 && kk_rows_of(view) == 0;
+}
+
+bool kk_admit(kk_call *call, kk_dtype *dtype, const char *name, const kk_view *view) {
+  if (kk_dtype_kind(view->dtype) != KK_KIND_FLOAT)
+    return kk_fail(call->status, KK_INVALID,
+                   "%s must be float32 or float64, not %s (use :astype(\"float64\"))", name,
+                   kk_dtype_names[view->dtype]);
+  if (kk_memory_of(view->space) != kk_memory_of(call->space))
+    return kk_fail(call->status, KK_INVALID,
+                   "points are on %s and %s on %s: move one of them with :to()",
+                   kk_space_names[call->space], name, kk_space_names[view->space]);
+  call->space = kk_joint_space(call->space, view->space);
+  if (view->dtype == KK_FLOAT64)
+    *dtype = KK_FLOAT64;
+  return true;
+}
+
+bool kk_check_point_shape(const kk_call *call, const char *name, const kk_view *view,
+                          kk_metric metric) {
+  if (is_empty_list(view))
+    return true;
+  if (view->shape.rank != 2)
+    return kk_fail(call->status, KK_INVALID,
+                   "%s must have shape [n, d], a row for each point, not %s (see :reshape())", name,
+                   kk_shape_phrase(&view->shape).text);
+  const int64_t columns = view->shape.extent[1];
+  if (metric == KK_LATLON && columns != 2)
+    return kk_fail(call->status, KK_INVALID,
+                   "%s must have shape [n, 2], latitude and longitude, not %s", name,
+                   kk_shape_phrase(&view->shape).text);
+  if (columns < 1 || columns > KK_MAX_DIMENSIONS)
+    return kk_fail(call->status, KK_INVALID, "%s must have shape [n, d], d from 1 to 3, not %s",
+                   name, kk_shape_phrase(&view->shape).text);
+  return kk_rows_of(view) <= most_rows ||
+         kk_fail(call->status, KK_INVALID, "%s has %" PRId64 " rows, and the limit is %" PRId64,
+                 name, kk_rows_of(view), most_rows);
+}
+
+bool kk_check_same_dimension(const kk_call *call, const kk_view *points, const kk_view *queries) {
+  if (is_empty_list(points) || is_empty_list(queries) ||
+      points->shape.extent[1] == queries->shape.extent[1])
+    return true;
+  return kk_fail(call->status, KK_INVALID,
+                 "points have shape %s and queries %s: they need the same number of columns",
+                 kk_shape_phrase(&points->shape).text, kk_shape_phrase(&queries->shape).text);
+}
+
+static bool refuse_row(const kk_call *call, const char *name, const kk_view *view, int64_t row,
+                       const double *limits) {
+  for (int column = 0; column < KK_MAX_DIMENSIONS && column < view->shape.extent[1]; column++) {
+    kk_element element;
+    if (!kk_view_load(call, view, row * view->stride[0] + column * view->stride[1], &element))
+      return false;
+    double value = kk_load_real(view->dtype, &element);
+    if (!isfinite(value))
+      return kk_fail(call->status, KK_INVALID, "%s row %" PRId64 ": coordinate %d is %s", name,
+                     row + 1, column + 1, isnan(value) ? "NaN" : "infinite");
+    if (fabs(value) > limits[column])
+      return kk_fail(call->status, KK_INVALID, "%s row %" PRId64 ": %s %.*g is outside -%g to %g%s",
+                     name, row + 1, column ? "longitude" : "latitude",
+                     view->dtype == KK_FLOAT32 ? 7 : 15, value, limits[column], limits[column],
+                     column ? "" : "; the columns may be swapped (latitude comes first)");
+  }
+  return kk_fail(call->status, KK_FAILED, "%s changed while it was being read", name);
+}
+
+bool kk_survey_points(const kk_call *call, const char *name, const kk_view *view, kk_metric metric,
+                      kk_surveyed *table) {
+  const double *limits = metric == KK_LATLON ? latlon_limits : finite_limits;
+  table->array = kk_view_array(view);
+  if (!KK_ENGINE(call, spatial->survey, limits, table))
+    return false;
+  const kk_survey *found = &table->survey;
+  int64_t row = found->first_nan < found->first_outside ? found->first_nan : found->first_outside;
+  return row == INT64_MAX || refuse_row(call, name, view, row, limits);
+}
+
+// Distances are compared as squares under one scale, which cannot serve both ends of a double's
+// range. Such a mix is nearly always a no-data value among real coordinates.
+static bool check_magnitudes(const kk_call *call, const char *name, const kk_surveyed *table,
+                             const kk_surveyed *other) {
+  const double limit = fmax(1e150, 1e285 * fmin(table->survey.smallest, other->survey.smallest));
+  bool within = true;
+  for (int d = 0; d < KK_MAX_DIMENSIONS; d++)
+    within &= -table->survey.low[d] <= limit && table->survey.high[d] <= limit;
+  kk_surveyed again = *table;
+  return within ||
+         (KK_ENGINE(call, spatial->survey, ((const double[]){limit, limit, limit}), &again) &&
+          kk_fail(call->status, KK_INVALID,
+                  "%s row %" PRId64 ": a coordinate is over 1e285 times as large as another, so "
+                  "distances would be lost (is it a no-data value?)",
+                  name, again.survey.first_outside + 1));
+}
+
+bool kk_check_joint_range(const kk_call *call, const kk_surveyed *points,
+                          const kk_surveyed *queries) {
+  return check_magnitudes(call, "points", points, queries) &&
+         check_magnitudes(call, "queries", queries, points);
+}
+
+bool kk_survey_values(const kk_call *call, const kk_view *view, kk_surveyed *table) {
+  table->array = kk_view_array(view);
+  return KK_ENGINE(call, spatial->survey, finite_limits, table) &&
+         (table->survey.first_outside == INT64_MAX ||
+          kk_fail(call->status, KK_INVALID,
+                  "values row %" PRId64 " is infinite (NaN marks a sample to skip)",
+                  table->survey.first_outside + 1));
+}

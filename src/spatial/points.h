@@ -1,0 +1,24 @@
+// Checks the points and values that the spatial kernels are given, and surveys them.
+#ifndef KK_SPATIAL_POINTS_H
+#define KK_SPATIAL_POINTS_H
+
+#include "device/spatial_engine.h"
+#include "runtime/view.h"
+
+static inline int64_t kk_rows_of(const kk_view *view) { return view->shape.extent[0]; }
+
+// Checks a view's dtype and memory, and widens the space and dtype of the work to take it in.
+bool kk_admit(kk_call *call, kk_dtype *dtype, const char *name, const kk_view *view);
+
+bool kk_check_point_shape(const kk_call *call, const char *name, const kk_view *view,
+                          kk_metric metric);
+bool kk_check_same_dimension(const kk_call *call, const kk_view *points, const kk_view *queries);
+
+// These fail, naming the row, on a number that is out of bounds.
+bool kk_survey_points(const kk_call *call, const char *name, const kk_view *view, kk_metric metric,
+                      kk_surveyed *table);
+bool kk_survey_values(const kk_call *call, const kk_view *view, kk_surveyed *table);
+bool kk_check_joint_range(const kk_call *call, const kk_surveyed *points,
+                          const kk_surveyed *queries);
+
+#endif
