@@ -39,6 +39,12 @@ class Row:
         return self.floor is not None and self.ratio < self.floor
 
 
+def mean_row(job: str, rows: list[Row], floor: float | None, goal: float | None) -> Row:
+    ours = statistics.geometric_mean(row.ours for row in rows)
+    peer = statistics.geometric_mean(row.peer for row in rows)
+    return Row(job, ours, "the best of each", peer, floor, goal)
+
+
 def median_time(job: Callable[[], Any]) -> tuple[float, Any]:
     """Follows worker.lua: warm, then 5 to 25 runs. The job must fence."""
     times: list[float] = []

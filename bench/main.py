@@ -13,15 +13,21 @@ from harness import Ours, Row
 from jobs import BUILT_IN
 from kernel_jobs import first_call, kernels
 from opencl_mpi_jobs import mpi, mpi_scaling, opencl
+from operation_jobs import operations
 from peers import Peers
+from program_jobs import programs
 from region_jobs import regions
+from user_kernel_jobs import user_kernels
 
 JOBS = {
     job.__name__: job
     for job in (
         *BUILT_IN,
         kernels,
+        user_kernels,
         first_call,
+        programs,
+        operations,
         arrays,
         linear_algebra,
         regions,

@@ -6,7 +6,10 @@
 local kk = require "kokkos"
 
 local folder, expression = arg[1], arg[2]
-local names = { kk = kk, kernels = dofile((arg[0]:gsub("worker%.lua$", "kernels.lua"))) }
+local names = { kk = kk }
+for _, part in ipairs { "kernels", "programs", "programs_in_kernels", "user_kernels" } do
+  names[part] = dofile((arg[0]:gsub("worker%.lua$", part .. ".lua")))
+end
 for i = 3, #arg do
   local name, dtype, extents = arg[i]:match "^(.-):(.-):(.*)$"
   local shape = {}
