@@ -31,14 +31,16 @@ end)
 
 support.on_each_space("a million steps of examples/heat.lua #unsanitized", function(space)
   it("take no more memory than ten thousand", function()
+    -- The grid is just large enough for the CPU to defer its work, as a GPU always does.
     local function peak_kilobytes(steps)
       local code =
-      [[arg = { 9, %d } dofile %q print(io.open "/proc/self/status":read "a":match "VmHWM:%%s*(%%d+)", kk.memory().peak)]]
+      [[arg = { 20, %d } dofile %q print(io.open "/proc/self/status":read "a":match "VmHWM:%%s*(%%d+)", kk.memory().peak)]]
       local resident, in_views = shell
         .lua(code:format(steps, support.root .. "/examples/heat.lua"), { KK_SPACE = space })
         :match "(%d+)\t(%d+)\n$"
       return resident + in_views / 1024
     end
+    peak_kilobytes(10000) -- fills the cache, since a compiler's memory would hide any growth
     local short, long = peak_kilobytes(10000), peak_kilobytes(1000000)
     assert.is_true(long < short + 1024, ("%d kB, and then %d kB"):format(short // 1, long // 1))
   end)

@@ -31,8 +31,16 @@ static kk_doubt tolerance_after(const kk_frame *frame, effort made) {
 
 // Only an incremental collector's step ever ends a cycle, and its steps are long and free little.
 static void take_a_step(const kk_frame *frame) {
+  kk_state *state = frame->state;
   if (lua_gc(frame->L, LUA_GCSTEP, 0) == 1)
-    frame->state->runs_without_a_step = RUNS_WITHOUT_A_STEP;
+    state->runs_without_a_step = RUNS_WITHOUT_A_STEP;
+  // A step that is asked for is never a major collection, and it puts off Lua's own, which may be.
+  // So old garbage is ours to collect, by Lua's rule: when the heap has doubled.
+  const int heap = lua_gc(frame->L, LUA_GCCOUNT);
+  if (state->least_heap == 0 || heap < state->least_heap)
+    state->least_heap = heap;
+  else if (heap / 2 > state->least_heap)
+    kk_collect(frame->L, state);
 }
 
 // What a step leaves is often alive indeed. Each full collection that finds so makes the next

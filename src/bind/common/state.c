@@ -152,6 +152,7 @@ static size_t used_in(kk_memory memory) {
 // A full collection, since a step frees nothing in generational mode.
 void kk_collect(lua_State *L, kk_state *state) {
   lua_gc(L, LUA_GCCOLLECT);
+  state->least_heap = lua_gc(L, LUA_GCCOUNT);
   for (kk_memory memory = 0; memory <= KK_MEMORY_COUNT; memory++)
     state->least_used[memory] = used_in(memory);
 }

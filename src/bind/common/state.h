@@ -32,6 +32,7 @@ typedef struct kk_state {
   kk_space default_space;
   lua_Integer guards_issued, first_guard; // first_guard is 0 when no guard would finalize
   size_t least_used[KK_MEMORY_COUNT + 1]; // since the last collection; the last is lent memory
+  int least_heap; // likewise, of Lua's own, in kilobytes; 0 until it is known
   kk_failure_box failure_boxes[KK_MEMORY_COUNT];
   lua_Integer last_ticket; // see kk_ticket_for
   lua_Integer last_variant;
