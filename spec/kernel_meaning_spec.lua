@@ -223,11 +223,41 @@ support.everywhere("a kernel", function(space, there)
     )
   end)
 
+  it("agrees on random programs that are cut into parts, as large ones are", function()
+    local passes = require "kokkos.jit.passes"
+    local cut, size, parts = passes[#passes], nil, 0
+    passes[#passes] = function(body)
+      body.large = not body.is_built_in
+      cut(body, size)
+      parts = parts + #(body.parts or {})
+    end
+    finally(function()
+      passes[#passes] = cut
+    end)
+    for seed = 1, PROGRAMS // 2 do
+      math.randomseed(seed, (string.unpack("I4", space:reverse()))) -- programs that no other spec has had translated
+      size = ({ 7, 20, 60 })[seed // 3 % 3 + 1]
+      agrees(programs.generate(({ "tables", "nested" })[seed % 3]), edge_rows(100))
+    end
+    assert.is_true(parts > 2 * PROGRAMS)
+  end)
+
+  it("may have a loop of 1000 lines, with a list and nested calls, and names the line that fails", function()
+    local lines = list(1000, function(n)
+      return n % 250 == 0 and "s = s + kk.parallel_reduce(#v, function(j) return v[j] * t + all[j % 3 + 1] end)"
+        or ("s, all[%d] = s * 0.5 + all[(i + t) %% 3 + 1], v[(i + %d) %% 9 + 1] + first"):format(n % 3 + 1, n)
+    end)
+    local source = "local kk, v = ... return function(i) local s, first, all = 0.0, v[i] * 2, { 0.0, 1.0, 2.0 } for t = 1, i do\n%s\nend return s + v[i + 6] end"
+    local numbers = kk.from({ 1.5, 9, 0.25, 4, 7, 3, 8, 2, 5.5 }, there)
+    local f = assert(load(source:format(table.concat(lines, "\n")), "=long"))(kk, numbers)
+    assert.equal(f(1) + f(2) + f(3), kk.parallel_reduce(3, f))
+    support.raises("long:1002: index 10 is out of bounds", function()
+      return kk.parallel_reduce(4, f)
+    end)
+  end)
+
   for name, size in pairs { sums = 40, loops = 200, reads = 700, locals = 190, list = 64 } do
     it(("may have %d %s"):format(size, name == "list" and "mixed items in a list" or name), function()
-      if space == "opencl" and size >= 200 then
-        return pending "PoCL's compiler takes minutes over it"
-      end
       local write, numbers = assert(load(programs.large[name](size))), { 1.5, 9, 0.25, 4, 7, 3, 8, 2, 5.5 }
       local plain = write(numbers)
       local expected = plain(1) + plain(2) + plain(3)

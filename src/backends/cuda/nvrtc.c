@@ -114,15 +114,22 @@ kk_bytes kk_nvrtc_compile(const kk_nvrtc_job *job, char **log, kk_status *status
   return binary;
 }
 
+static bool is_large(const kk_compilation *job) { return job->effort >= KK_LOW_EFFORT; }
+
 static kk_bytes compile(const kk_compilation *job, int architecture, kk_status *status) {
   if (!kk_nvrtc_present(status))
     return (kk_bytes){NULL, 0};
   char *log = NULL;
   const kk_phrase target = kk_nvrtc_target(architecture, false);
-  const char *const options[] = {target.text, job->fused ? "--fmad=true" : "--fmad=false", "-w",
-                                 "--minimal"};
-  // From NVRTC 12.4, the last leaves out headers that take a tenth of the time.
-  const int count = (int)(sizeof options / sizeof *options) - (loaded_version() < 12040);
+  const char *options[6] = {target.text, job->fused ? "--fmad=true" : "--fmad=false", "-w"};
+  int count = 3;
+  if (loaded_version() >= 12040)
+    options[count++] = "--minimal"; // leaves out headers that take a tenth of the time
+  // ptxas then takes a large kernel's parts one by one, on all cores, and not as one program.
+  if (is_large(job) && loaded_version() >= 12090) {
+    options[count++] = "--Ofast-compile=min";
+    options[count++] = "--split-compile=0";
+  }
   const kk_bytes binary =
       kk_nvrtc_compile(&(kk_nvrtc_job){job->source, options, count}, &log, status);
   free(log);
@@ -134,8 +141,8 @@ static kk_bytes compile(const kk_compilation *job, int architecture, kk_status *
 kk_bytes kk_nvrtc_build(const kk_compilation *job, int architecture, int cuda_version,
                         kk_status *status) {
   char *key = NULL;
-  if (asprintf(&key, "nvrtc %d sm_%d %d\n%s", cuda_version, architecture, job->fused, job->source) <
-      0) {
+  if (asprintf(&key, "nvrtc %d sm_%d %d %d\n%s", cuda_version, architecture, job->fused,
+               is_large(job), job->source) < 0) {
     kk_fail(status, KK_NO_MEMORY, "out of memory");
     return (kk_bytes){NULL, 0};
   }

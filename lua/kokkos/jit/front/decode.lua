@@ -162,12 +162,13 @@ end
 return function(prototype)
   prototype.code = {}
   for pc, word in ipairs(prototype.words) do
-    local instruction = decode_one(prototype, pc)
+    local follows_binary = pc > 1 and prototype.code[pc - 1].op == "binary" -- and only says how that was written
+    local instruction = follows_binary and { op = "nothing" } or decode_one(prototype, pc)
     instruction.a = word >> 7 & 0xff
     if instruction.op == "binary" then
       instruction.event, instruction.written = as_written(prototype, prototype.words[pc + 1])
     end
-    instruction.next = instruction.op ~= "return" and (instruction.next or pc + 1) or nil
+    instruction.next = instruction.op ~= "return" and (instruction.next or pc + (instruction.op == "binary" and 2 or 1)) or nil
     instruction.where = ("%s:%s"):format(prototype.where, prototype.lines[pc] or "?")
     prototype.code[pc] = instruction
   end

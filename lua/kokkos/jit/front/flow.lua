@@ -27,7 +27,7 @@ local FARTHEST_TEST = 32
 ---@param last integer
 ---@return integer
 local function span(base, first, last)
-  return -1 << math.max(0, first - base) & ~(-1 << math.max(0, last + 1 - base))
+  return (first > base and -1 << first - base or -1) & (last < base and 0 or ~(-1 << last + 1 - base))
 end
 
 -- The registers that an instruction always writes.

@@ -107,8 +107,12 @@ local _ENV = require "kokkos.standard"
 ---@field bounds kokkos.jit.Bound[]?
 ---@field nests boolean? It has nested calls.
 ---@field cost integer? Roughly, to a C compiler.
----@field large boolean? A C compiler would take long over it, so it is given one copy, to optimise less.
+---@field branches integer?
+---@field large boolean? A C compiler would take long over it, so it is given it in parts, to optimise less.
 ---@field huge boolean? And less still.
+---@field parts kokkos.jit.Block[][]? A large one's blocks, in runs that become functions.
+---@field kept table<kokkos.jit.Term, integer>? The variables that outlive a part, with their places among those of their type,
+---@field kept_counts table<kokkos.Dtype, integer>? of which there are this many.
 
 ---@class kokkos.jit.Argument What each launch passes, after its range.
 ---@field name string
@@ -168,6 +172,24 @@ end
 function ir.new_block()
   ---@diagnostic disable-next-line: missing-fields
   return { parameters = {} }
+end
+
+-- Its exit, and the checks that cannot be hoisted.
+---@param block kokkos.jit.Block
+---@return integer
+function ir.count_branches(block)
+  local count = 1
+  for _, instruction in ipairs(block) do
+    count = count + (instruction.site and not instruction.bound and 1 or 0)
+  end
+  return count
+end
+
+-- Roughly, to a C compiler, for which branches cost more than arithmetic does.
+---@param block kokkos.jit.Block
+---@return integer
+function ir.cost(block)
+  return 4 * ir.count_branches(block) + #block + #block.exit
 end
 
 -- The blocks that can be reached from the first, each before those that it leads to, except round a
@@ -242,15 +264,14 @@ end
 ---@param body kokkos.jit.Body
 ---@return fun(): kokkos.jit.Statement?
 function ir.statements(body)
-  local at, i = 1, 0
+  local at, i, block = 1, 0, body.blocks[1]
   return function()
-    local block = body.blocks[at]
     i = i + 1
-    if block and i > #block then
-      at, i = at + 1, 0
-      return block.exit
+    local statement = block and block[i]
+    if block and not statement then
+      statement, at, i, block = block.exit, at + 1, 0, body.blocks[at + 1]
     end
-    return block and block[i]
+    return statement
   end
 end
 
@@ -261,8 +282,11 @@ end
 function ir.bodies(body, found)
   found = found or {}
   for statement in ir.statements(body) do
-    for _, inner in ipairs { statement.body, statement.writer } do
-      ir.bodies(inner, found)
+    if statement.body then
+      ir.bodies(statement.body, found)
+    end
+    if statement.writer then
+      ir.bodies(statement.writer, found)
     end
   end
   found[#found + 1] = body

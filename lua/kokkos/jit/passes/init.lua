@@ -13,5 +13,6 @@ return {
   require "kokkos.jit.passes.measure",
   require "kokkos.jit.passes.find_early_checks",
   require "kokkos.jit.passes.find_output",
-  (require "kokkos.jit.passes.find_tallies"),
+  require "kokkos.jit.passes.find_tallies",
+  (require "kokkos.jit.passes.cut_into_parts"),
 }

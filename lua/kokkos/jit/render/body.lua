@@ -1,4 +1,4 @@
--- A body's blocks as the statements of a C function, which gives whether the iteration has failed. They are
+-- Blocks as the statements of a C function, which gives 1 if the iteration has failed, and 0 if it is done. They are
 -- the same on every target.
 local _ENV = require "kokkos.standard"
 local dtypes = require "kokkos.jit.ir.dtypes"
@@ -9,15 +9,22 @@ local sorted_keys = require "kokkos.jit.sorted_keys"
 local template = require "kokkos.jit.render.template"
 local types = require "kokkos.jit.render.types"
 
----@class kokkos.jit.Names
----@field [table] string Of variables and blocks.
----@field count integer
----@field declared table<string, string[]> By C type.
----@field shown integer? The most values that a failure shows.
+---@class kokkos.jit.Context What the functions of one body share.
 ---@field body kokkos.jit.Body
 ---@field run kokkos.jit.Run
 ---@field kernel kokkos.jit.Kernel
 ---@field is_team boolean All of a team's threads go through these statements together.
+---@field numbers table<kokkos.jit.Block, integer>
+
+---@class kokkos.jit.Names: kokkos.jit.Context One function's.
+---@field [table] string Of terms.
+---@field is_here table<kokkos.jit.Block, true> Those of this function.
+---@field count integer
+---@field used table<string, true> The arguments and memories that it names.
+---@field lists kokkos.jit.Memory[] Those of the body's own that it names.
+---@field declared table<string, string[]> By C type.
+---@field nests boolean? It has a nested call, which is given every argument.
+---@field shown integer? The most values that a failure shows.
 
 -- In hexadecimal, and with no point, which "%a" would take from the locale.
 ---@param number number
@@ -62,14 +69,28 @@ end
 ---@param term kokkos.jit.Term
 ---@return string
 local function spell(names, term)
-  if term.name or term.constant ~= nil then
-    return term.name or literal(term)
-  elseif not names[term] then
+  local kept = names.body.kept
+  if names[term] then
+    return names[term]
+  elseif term.name then
+    names[term], names.used[term.name] = term.name, true
+  elseif term.constant ~= nil then
+    return literal(term)
+  elseif kept and kept[term] then
+    names[term] = ("kept->%ss[%d]"):format(term.type, kept[term])
+  else
     names.count = names.count + 1
     names[term] = "v" .. names.count
     declare(names, term.type, names[term])
   end
   return names[term]
+end
+
+---@param names kokkos.jit.Names
+---@param block kokkos.jit.Block
+---@return string
+local function go_to(names, block)
+  return (names.is_here[block] and "goto block%d;" or "return %d;"):format(names.numbers[block])
 end
 
 ---@param names kokkos.jit.Names
@@ -106,11 +127,11 @@ end
 
 ---@param names kokkos.jit.Names
 ---@param memory kokkos.jit.Memory
-local function declare_if_own(names, memory)
-  if memory.depth == names.body.depth and not names[memory] then
-    names[memory] = memory.name
-    declare(names, memory.type, ("%s[%d]"):format(memory.name, memory.size))
+local function note_use(names, memory)
+  if memory.depth == names.body.depth and not names.used[memory.name] then
+    table.insert(names.lists, memory)
   end
+  names.used[memory.name] = true
 end
 
 ---@param names kokkos.jit.Names
@@ -118,7 +139,7 @@ end
 ---@return string
 local function element(names, instruction)
   local memory = instruction.memory --[[@as kokkos.jit.Memory]]
-  declare_if_own(names, memory)
+  note_use(names, memory)
   local offset = spell(names, instruction[1])
   if instruction.within then
     local type = (instruction.to and "const " or "") .. types.OF_ELEMENTS[memory.type]
@@ -205,7 +226,7 @@ function SPELLINGS.nested(names, call)
     arguments[#arguments + 1] = spell(names, term)
   end
   for _, list in ipairs(call.lists) do
-    declare_if_own(names, list)
+    note_use(names, list)
     arguments[#arguments + 1] = list.name
   end
   for i in ipairs(call.body.results) do
@@ -213,6 +234,7 @@ function SPELLINGS.nested(names, call)
       settings[#settings + 1] = (" %s = total.%s%d;"):format(spell(names, totals[#settings + 1]), field, i)
     end
   end
+  names.nests = true
   return ("{ %skk_total%s total; if (KK_UNLIKELY(kk_nested%s(%s, &total))) return 1;%s }"):format(
     names.is_team and "if (has_stored) kk_wait_for_team(); has_stored = 0; " or "",
     id,
@@ -225,9 +247,9 @@ end
 -- A vector loop stores the old element in place of one that does not fit, since some CPUs take many
 -- times as long over a masked store. It tests the halves, which take half as many vectors as the whole.
 local BLEND = [[if (proven) {
-    const int low = (int)$value, high = (int)((u64)$value >> 32), kept = -($misfits);
-    $element = $element & kept | low & ~kept;
-    return kept;
+    const int low = (int)$value, high = (int)((u64)$value >> 32), misfit = -($misfits);
+    $element = $element & misfit | low & ~misfit;
+    return misfit;
   }
   ]]
 
@@ -257,7 +279,7 @@ function SPELLINGS.fail(names, exit)
 end
 
 function SPELLINGS.branch(names, exit, condition)
-  return ("if (%s) goto %s; else goto %s;"):format(condition, names[exit.yes], names[exit.no])
+  return ("if (%s) %s else %s"):format(condition, go_to(names, exit.yes), go_to(names, exit.no))
 end
 
 -- The parameters take their values all at once, so one that another is set from is first copied.
@@ -274,7 +296,7 @@ function SPELLINGS.jump(names, exit)
       settings[#settings + 1] = ("%s = %s; "):format(spell(names, parameter), spell(names, value))
     end
   end
-  return ("%s%sgoto %s;"):format(table.concat(copies), table.concat(settings), names[exit.target])
+  return table.concat(copies) .. table.concat(settings) .. go_to(names, exit.target)
 end
 
 SPELLINGS["return"] = function(names, exit)
@@ -306,33 +328,33 @@ local function for_team(names, statement, text)
   return statement.op == "load" and text or text .. "; has_stored = 1"
 end
 
----@param kernel kokkos.jit.Kernel
----@param body kokkos.jit.Body
----@param run kokkos.jit.Run
----@return string
-return function(kernel, body, run)
-  local is_team = body.depth == 0 and kernel.has_teams
-  local names = { count = 0, declared = {}, body = body, run = run, kernel = kernel, is_team = is_team }
-  local lines, ways = {}, ir.ways_in(body)
-  for i, block in ipairs(body.blocks) do
-    names[block] = "block" .. i
+-- The statements, after the declarations of their variables. A jump to a block that is not among these returns its number.
+---@param context kokkos.jit.Context
+---@param blocks kokkos.jit.Block[]
+---@return string declarations, string statements, kokkos.jit.Names
+return function(context, blocks)
+  local names = { count = 0, declared = {}, used = {}, lists = {}, is_here = {} }
+  for key, value in pairs(context) do
+    names[key] = value
   end
-  for _, block in ipairs(body.blocks) do
-    lines[#lines + 1] = ways[block][1] and names[block] .. ":" or nil
+  for _, block in ipairs(blocks) do
+    names.is_here[block] = true
+  end
+  local lines = {}
+  for _, block in ipairs(blocks) do
+    lines[#lines + 1] = block ~= names.body.blocks[1] and ("block%d:"):format(names.numbers[block]) or nil
     for i = 1, #block + 1 do
-      local statement, spelled = block[i] or block.exit, {}
-      for place = 1, math.min(3, #statement) do
-        spelled[place] = spell(names, statement[place])
-      end
-      local text = SPELLINGS[statement.op](names, statement, table.unpack(spelled))
-      text = is_team and for_team(names, statement, text) or text
-      lines[#lines + 1] = statement.to and ("  %s = %s;"):format(spell(names, statement.to), text) or "  " .. text
+      local statement = block[i] or block.exit
+      local x, y, z = statement[1], statement[2], statement[3]
+      local text = SPELLINGS[statement.op](names, statement, x and spell(names, x), y and spell(names, y), z and spell(names, z))
+      text = names.is_team and for_team(names, statement, text) or text
+      lines[#lines + 1] = statement.to and "  " .. spell(names, statement.to) .. " = " .. text .. ";" or "  " .. text
     end
   end
   lines[#lines + 1] = names.shown and report(names)
-  local declarations = { is_team and "  int has_stored = 0;\n" or nil }
-  for _, c_type in ipairs(sorted_keys(names.declared)) do
-    declarations[#declarations + 1] = ("  %s %s;\n"):format(c_type, table.concat(names.declared[c_type], ", "))
+  local declarations = {}
+  for i, c_type in ipairs(sorted_keys(names.declared)) do
+    declarations[i] = ("  %s %s;\n"):format(c_type, table.concat(names.declared[c_type], ", "))
   end
-  return table.concat(declarations) .. table.concat(lines, "\n")
+  return table.concat(declarations), table.concat(lines, "\n"), names
 end

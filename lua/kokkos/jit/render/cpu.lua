@@ -159,6 +159,7 @@ end
 ---@type kokkos.jit.Target
 return {
   blends = true,
+  most_branches_inlined = 150, -- past which GCC would not vectorise it, and takes four times as long over its loops
   prelude = function(kernel)
     return PRELUDE .. declare_vector_maths(kernel)
   end,

@@ -1,10 +1,10 @@
 -- The functions for one iteration of a body, and what a target needs to write the loops around them.
 local _ENV = require "kokkos.standard"
+local define_body = require "kokkos.jit.render.functions"
 local define_total = require "kokkos.jit.render.totals"
 local ir = require "kokkos.jit.ir"
 local parameters = require "kokkos.jit.render.parameters"
 local proof = require "kokkos.jit.render.proof"
-local statements = require "kokkos.jit.render.body"
 local template = require "kokkos.jit.render.template"
 local types = require "kokkos.jit.render.types"
 local fill, series = template.fill, template.series
@@ -20,23 +20,13 @@ local fill, series = template.fill, template.series
 ---@field words table<string, any> For templates: id, first, last, indices, size, place, and a scan's running total.
 ---@field proof fun(low: string, high: string): string As in proof.lua.
 
-local FUNCTIONS = [[
-$qualifier int kk_body$id(KK_PARAMETERS$id, const int proven, $declared, kk_total$id *item) {
-$statements
-}
-
+local ITERATE = [[
 KK_FUNCTION int kk_iterate$id(KK_PARAMETERS$id, const int proven, $declared, kk_total$id *total) {
   const i64 place = $place;
   kk_total$id item = KK_IDENTITY$id;
   const int failed = kk_body$id(KK_ARGUMENTS$id, proven, $indices, &item);
   $use
   return failed;
-}
-]]
-
-local WRITER = [[
-KK_FUNCTION int kk_write$id(KK_PARAMETERS$id, const int proven, $declared, $type running) {
-$statements
 }
 ]]
 
@@ -103,10 +93,17 @@ return function(kernel, call)
   local source = define_total(body)
     .. ("#define KK_PARAMETERS$id %s%s\n"):format(call and "KK_PARAMETERS, " or "", declarations)
     .. ("#define KK_ARGUMENTS$id %s%s\n"):format(call and "KK_ARGUMENTS, " or "", names)
-  local own = { qualifier = body.large and "KK_NOT_INLINED" or "KK_FUNCTION", statements = statements(kernel, body, run), use = use_of(kernel, body) }
-  local functions = fill(FUNCTIONS, own)
+  local function define(own, name, last_type, last_name)
+    return define_body(kernel, own, run, {
+      name = name .. "$id",
+      parameters = level.parameters,
+      more = ("const int proven, $declared, %s%s"):format(last_type, last_name),
+      passed = "proven, $indices, " .. last_name,
+    })
+  end
+  local functions = define(body, "kk_body", "kk_total$id *", "item") .. fill(ITERATE, { use = use_of(kernel, body) })
   if call and call.writer then
-    functions = functions .. fill(WRITER, { type = types.OF_VALUES[body.results[1]], statements = statements(kernel, call.writer, run) })
+    functions = functions .. define(call.writer, "kk_write", types.OF_VALUES[body.results[1]] .. " ", "running")
   end
   -- The program's own definitions must come before those of its nested calls.
   level.words.definitions = fill(source, level.words)

@@ -5,6 +5,7 @@ local types = require "kokkos.jit.render.types"
 ---@class kokkos.jit.Parameter
 ---@field name string
 ---@field type string In C. A pointer's is that of what it points to.
+---@field argument string? The name of the program's argument that it passes.
 ---@field is_pointer boolean?
 ---@field is_constant boolean?
 ---@field is_unshared boolean? No other pointer reaches its memory.
@@ -46,6 +47,7 @@ function parameters.of_entry(kernel)
     local is_single = argument.type == "float32" and not argument.is_memory
     table.insert(list, {
       name = argument.name .. (is_single and "_bits" or ""),
+      argument = argument.name,
       type = is_single and "i64" or types.OF_ELEMENTS[argument.type],
       is_pointer = argument.is_memory,
       is_constant = not argument.is_written,
