@@ -49,10 +49,10 @@ def mean_row(job: str, rows: list[Row], floor: float, goal: float | None) -> Row
 
 
 def median_time(job: Callable[[], Any]) -> tuple[float, Any]:
-    """Follows worker.lua: warm, then 5 to 25 runs. The job must fence."""
+    """Follows worker.lua: warm, then 5 to 25 runs, or fewer that take 5 s. The job must fence."""
     times: list[float] = []
     result = job()
-    while len(times) < 5 or (len(times) < 25 and sum(times) < 1):
+    while len(times) < 25 and sum(times) < (5 if len(times) < 5 else 1):
         del result
         started = time.perf_counter()
         result = job()

@@ -224,6 +224,27 @@ support.on_each_space("statistics", function(space, on)
     assert.same({ 1, 2.0 }, { from({ 1e15, 1e15 + 2 }):std(), from({ 1e15, 1e15 + 2 }):var { ddof = 1 } })
   end)
 
+  it("miss no narrow element at either end of a long row, at any alignment", function()
+    for _, dtype in ipairs { "int8", "uint8", "int16", "uint16", "int32", "uint32", "float32" } do
+      local least = dtype:find "^u" and 1 or -100
+      for first = 1, 17, 4 do
+        local n = 1000 + first
+        local rows = kk.view(dtype, { 3, 1061 }, on):fill(127):subview(kk.ALL, { first, first + n - 1 }):fill(7)
+        rows:set(1, 1, least)
+        rows:set(2, n, 100)
+        rows:set(3, n // 2, 0)
+        assert.same({ least, 7, 0 }, rows:min({ dim = 2 }):totable())
+        assert.same({ 7, 100, 7 }, rows:max({ dim = 2 }):totable())
+        assert.same({ 7 * n - 7 + least, 7 * n + 93, 7 * n - 7 }, rows:sum({ dim = 2 }):totable())
+        assert.same({ true, true, false }, rows:all({ dim = 2 }):totable())
+        assert.equal(7 * n - 7 + least, rows:subview(1, kk.ALL):sum())
+      end
+    end
+    local v = kk.random(100001, on):astype "float32"
+    v[5], v[777], v[100001] = -2, NAN, 3
+    near({ NAN, NAN, -2, 3 }, { v:min(), v:max(), v:min { skipnan = true }, v:max { skipnan = true } }, 0)
+  end)
+
   it("give exact running sums at any length and alignment", function()
     for _, n in ipairs { 1, 2, 8191, 8192, 8193, 3000001 } do
       for first = 1, 2 do

@@ -19,6 +19,40 @@ template <class State> KK_KERNEL State from_thread_above(State state, int distan
   return state;
 }
 
+// Adjacent narrow elements are loaded a pack at a time, and first joined in a narrow type. Where
+// packs begin depends on the address, so this is only for results that no order can change.
+constexpr int pack_bytes = 16;
+
+template <class Own> struct alignas(pack_bytes) Pack {
+  static constexpr int size = pack_bytes / sizeof(Own);
+  Own values[size];
+};
+
+template <class T, class R>
+constexpr bool takes_packs = !std::is_same_v<T, uint64_t> &&
+                             (std::is_same_v<R, Extreme<T>> || std::is_same_v<R, Count<T>> ||
+                              std::is_same_v<R, Total<int64_t>>);
+
+template <class T, class D, class R>
+KK_KERNEL typename R::State lift_pack(const R &reducer, const Pack<typename D::Type> &pack) {
+  using Own = typename D::Type;
+  if constexpr (std::is_same_v<R, Extreme<T>>) {
+    const Extreme<std::conditional_t<(sizeof(Own) < 4), int, Own>> narrow{reducer.skip_nan,
+                                                                          reducer.greatest};
+    auto best = narrow.lift(element<D>(pack.values, 0), 0, 0);
+    KK_UNROLL
+    for (int i = 1; i < pack.size; i++)
+      best = narrow.join(best, narrow.lift(element<D>(pack.values, i), 0, 0));
+    return reducer.lift(narrow.result(best), 0, 0);
+  } else {
+    std::conditional_t<(sizeof(Own) < 4), int, int64_t> sum = 0;
+    KK_UNROLL
+    for (int i = 0; i < pack.size; i++)
+      sum += static_cast<decltype(sum)>(reducer.lift(element<D>(pack.values, i), 0, 0));
+    return static_cast<uint64_t>(sum);
+  }
+}
+
 template <class T, class R> struct Reduction {
   using State = typename R::State;
 
@@ -28,8 +62,33 @@ template <class T, class R> struct Reduction {
   State *partials;      // NULL in the last round
   int width;            // of a group
   int64_t groups;       // to a lane
+  bool in_packs;
+
+  template <class D> KK_KERNEL State sweep_packs(int64_t lane, int64_t first, int64_t step) const {
+    using Own = typename D::Type;
+    constexpr int size = Pack<Own>::size;
+    const Own *start = static_cast<const Own *>(job.in.data) + lane_start(job.in, lane);
+    const int64_t before = -reinterpret_cast<uintptr_t>(start) % pack_bytes / sizeof(Own);
+    const int64_t count = (job.in.length - before) / size;
+    const auto *packs = reinterpret_cast<const Pack<Own> *>(start + before);
+    State state = reducer.identity();
+#pragma unroll 4
+    for (int64_t i = first; i < count; i += step) {
+      const Pack<Own> pack = packs[i];
+      state = reducer.join(state, lift_pack<T, D>(reducer, pack));
+    }
+    KK_NO_UNROLL
+    for (int64_t loose = first; loose < job.in.length - count * size; loose += step) {
+      const int64_t i = loose < before ? loose : loose + count * size;
+      state = reducer.join(state, reducer.lift(element<D>(start, i), i, 0));
+    }
+    return state;
+  }
 
   template <class D> KK_KERNEL State sweep(int64_t lane, int64_t i, int64_t step) const {
+    if constexpr (takes_packs<T, R> && sizeof(typename D::Type) < 8)
+      if (in_packs)
+        return sweep_packs<D>(lane, i, step);
     const kk_lanes &in = job.in;
     const double centre = job.centres ? job.centres[lane] : 0;
     const auto *next =
@@ -85,19 +144,22 @@ template <class T, class R> void reduce_by(const Call &call, kk_reduce_job job, 
   const int64_t lanes = lane_count(job.in), wanted_threads = int64_t{multiprocessors()} * 8192;
   const int64_t spacing = job.in.inner > 1 ? job.in.inner_stride : job.in.outer_stride;
   bool along = lanes == 1 || magnitude(job.in.stride) <= magnitude(spacing);
-  for (Scratch<State> earlier;; along = lanes < warp_size) {
+  const int bytes = kk_dtype_size(job.in.dtype);
+  bool in_packs = takes_packs<T, R> && bytes < 8 && job.in.stride == 1 && job.in.length >= 512;
+  for (Scratch<State> earlier;; along = lanes < warp_size, in_packs = false) {
+    const int64_t loads = job.in.length / (in_packs ? pack_bytes / bytes : 1);
     int width = 1;
-    while (along && width < warp_size && 2 * width * (lanes < 1024 ? 1 : ways) <= job.in.length)
+    while (along && width < warp_size && 2 * width * (lanes < 1024 ? 1 : ways) <= loads)
       width *= 2;
     const int64_t groups = greater<int64_t>(
-        1, lesser(wanted_threads / (lanes * width), job.in.length / (width * 2 * ways)));
+        1, lesser(wanted_threads / (lanes * width), loads / (width * 2 * ways)));
     Scratch<State> partials;
     if (groups > 1)
       partials = Scratch<State>(call, groups * lanes, "kk.reduce.partials");
     for_teams<team_size, 4>(
         lanes == 1 && job.reducer == KK_TOTAL ? "kk.sum" : "kk.reduce",
         divide_up(lanes * groups * width, team_size),
-        Reduction<T, R>{job, reducer, earlier.data(), partials.data(), width, groups});
+        Reduction<T, R>{job, reducer, earlier.data(), partials.data(), width, groups, in_packs});
     if (groups == 1)
       return;
     earlier = std::move(partials);
