@@ -63,7 +63,12 @@ endfunction()
 
 file(GLOB_RECURSE module_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c src/*.cpp)
 list(FILTER module_sources EXCLUDE REGEX "^src/(kkrun|mpi/shim|io/hdf5_tool)/")
-add_library(core MODULE ${module_sources})
+file(GLOB_RECURSE precompiled CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/lua lua/kokkos/jit/*.lua)
+list(TRANSFORM precompiled PREPEND lua/ OUTPUT_VARIABLE precompiled_paths)
+add_custom_command(OUTPUT precompiled.c DEPENDS kkrun cmake/precompile.lua ${precompiled_paths} VERBATIM
+  COMMAND kkrun -E ${PROJECT_SOURCE_DIR}/cmake/precompile.lua precompiled.c ${PROJECT_SOURCE_DIR}/lua ${precompiled}
+  COMMENT "Precompiling the kernel compiler")
+add_library(core MODULE ${module_sources} precompiled.c)
 set_target_properties(core PROPERTIES C_VISIBILITY_PRESET hidden)
 target_compile_options(core PRIVATE -fno-plt) # a small launch is mostly calls into Lua
 target_link_libraries(core PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)

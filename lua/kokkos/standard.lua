@@ -32,6 +32,7 @@ end
 ---@param name string
 ---@return any
 function standard.require(name)
+  core.preload(name)
   local loaded, module = pcall(require, name)
   if not loaded then
     local cause = core.descriptor_problem()

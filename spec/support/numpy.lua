@@ -87,7 +87,9 @@ function numpy.agrees(script, topic, space, choose)
       return busted.pending "NumPy is not installed"
     elseif not answers[script] then
       local file = shell.temporary_name()
-      shell.output { shell.python(), "-B", ("%s/spec/support/%s.py"):format(support.root, script), SEED, file }
+      local path = ("%s/spec/support/%s.py"):format(support.root, script)
+      -- OpenBLAS's threads would crawl while other specs have the cores.
+      shell.output { shell.python(), "-B", path, SEED, file, env = { OPENBLAS_NUM_THREADS = "1" } }
       answers[script] = { dofile(file), support.read_file(file .. ".bytes") }
     end
     local cases, stored = answers[script][1][topic], answers[script][2]

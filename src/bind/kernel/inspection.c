@@ -2,6 +2,7 @@
 // have left out.
 #include "base/operator.h"
 #include "bind/common/fields.h"
+#include "bind/common/precompiled.h"
 #include "bind/functions.h"
 #include "sys/limits.h"
 
@@ -49,6 +50,20 @@ static int descriptor_problem(lua_State *L) {
   return 1;
 }
 
+// preload(name): has `require` take a module from our bytecode, if that has it and Lua accepts it.
+static int preload(lua_State *L) {
+  const char *name = luaL_checkstring(L, 1);
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+  if (lua_getfield(L, -1, name) != LUA_TNIL)
+    return 0;
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+  for (const kk_precompiled *each = kk_precompiled_modules; each->name; each++)
+    if (strcmp(each->name, name) == 0 &&
+        luaL_loadbufferx(L, (const char *)each->code, each->size, name, "b") == LUA_OK)
+      lua_setfield(L, -2, name);
+  return 0;
+}
+
 // dtypes(): base/dtype.h, as a list of kokkos.jit.Dtype.
 static int dtypes(lua_State *L) {
   static const char *const kinds[] = {[KK_KIND_FLOAT] = "float",
@@ -91,4 +106,5 @@ const luaL_Reg kk_inspection_internals[] = {{"dtypes", dtypes},
                                             {"metatable_of", metatable_of},
                                             {"address_of", address_of},
                                             {"descriptor_problem", descriptor_problem},
+                                            {"preload", preload},
                                             {NULL, NULL}};
