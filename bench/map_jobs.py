@@ -122,10 +122,16 @@ def within(ours: Ours, _: Peers) -> Iterator[Row]:
     from cupyx.scipy.spatial import KDTree as GpuTree
     from gpu_peers import fenced_time
 
-    # Its query_pairs and query_ball_point make room for n x n, so a bounded search is its best.
+    # Its query_pairs and query_ball_point make room for n x n, and its periodic search takes over a
+    # minute. So its best is a bounded search, among the points and their images near the faces.
+    def search() -> Any:
+        images = there
+        for axis, step in enumerate(cupy.eye(3)):
+            low, high = images[images[:, axis] <= radius], images[images[:, axis] >= 1 - radius]
+            images = cupy.concatenate([images, low + step, high - step])
+        return GpuTree(images).query(there, k=96, distance_upper_bound=radius)
+
     there = cupy.asarray(p)
-    seconds, (distances, _rows) = fenced_time(
-        lambda: GpuTree(there, boxsize=cupy.ones(3)).query(there, k=96, distance_upper_bound=radius)
-    )
+    seconds, (distances, _rows) = fenced_time(search)
     check(job, np.array_equal(np.diff(mine.results[0]), (distances <= radius).sum(1).get() - 1))
     yield Row(job, mine.seconds, "CuPy", seconds, 20, 60)

@@ -84,6 +84,7 @@ kk_array_engine make_array_table() {
 kk_spatial_engine make_spatial_table() {
   kk_spatial_engine table{};
   table.survey = guarded<survey>;
+  table.survey_together = guarded<survey_together>;
   table.nearest = guarded<nearest>;
   table.nearest_segments = guarded<nearest_segments>;
   table.within = guarded<within>;

@@ -211,6 +211,27 @@ for _, space in ipairs { "serial", "openmp", "cuda" } do
   describe_with(space == "cuda" and "cuFFT" or "FFTW", space, "kk.fft", function(_, on)
     numpy.agrees("solver_cases", "transforms", space)
 
+    if space == "cuda" then
+      it("inverts a large half spectrum as the CPU does, even one that no real array has", function()
+        for _, case in ipairs {
+          { { 2100, 1025 }, { dim = { 1, 2 } }, "complex128", 1e-12 },
+          { { 2100, 1025 }, { n = 2049 }, "complex64", 1e-4 },
+          { { 3, 130, 91, 61 }, { dim = { 3, 2, 4 }, n = { 91, 130, 121 } }, "complex128", 1e-12 },
+        } do
+          local shape, options, dtype, tolerance = table.unpack(case)
+          local function part(seed)
+            return kk.random(shape, { seed = seed, space = "openmp" }) - 0.5
+          end
+          local terms = kk.complex(part(1), part(2)):astype(dtype)
+          local there, expected = terms:to "cuda", kk.fft.irfft(terms, options)
+          local found = kk.fft.irfft(there, options):to "openmp"
+          assert.same({ expected.dtype, expected.shape }, { found.dtype, found.shape })
+          assert.is_true(kk.abs(found - expected):max() < tolerance * expected:std())
+          assert.equal(terms:bytes(), there:bytes())
+        end
+      end)
+    end
+
     it("goes on past the plans that it keeps", function()
       for n = 2, 80 do
         local spectrum = kk.fft.rfft(kk.full(n, 1.0, on))

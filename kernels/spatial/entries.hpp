@@ -11,6 +11,7 @@ extern "C" {
 namespace kk {
 
 void survey(const Call &call, const double *limits, kk_surveyed *table);
+void survey_together(const Call &call, const kk_surveys *surveys);
 void nearest(const Call &call, const kk_nearest_job *job);
 void nearest_segments(const Call &call, const kk_segments_job *job);
 void within(const Call &call, const kk_within_job *job, int64_t *count);

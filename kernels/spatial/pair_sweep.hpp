@@ -76,6 +76,9 @@ constexpr int64_t tasks_wanted = on_gpu ? 8192 : 512;
 constexpr int64_t most_partials = on_gpu ? 1 << 24 : 1 << 20;
 constexpr int64_t longest_slice = on_gpu ? 1 << 18 : 1 << 15;
 
+// Waiting lets a sweep be interrupted. With fewer pairs, it would only cost time.
+constexpr int64_t pairs_worth_waiting_for = int64_t{1} << 30;
+
 template <class T> void sweep_pairs(const Call &call, const PairSweep<T> &work);
 
 // Calls consume(query, sums) for each query.
@@ -94,7 +97,8 @@ void sum_pairs(const Call &call, const Pairs<T> &pairs, const Consumer &consume)
     const Call part = kk_call_for_part(&call, first, count, m);
     Sums<double> *sums = partials.data();
     sweep_pairs(part, PairSweep<T>{pairs, lesser(n, slice_size), slices, first, count, sums});
-    finish(part);
+    if (!on_gpu || n * count > pairs_worth_waiting_for)
+      finish(part);
     const auto join_slices = KK_LAMBDA(int64_t i) {
       Sums<double> total{};
       for (int64_t slice = 0; slice < slices; slice++) {

@@ -95,6 +95,8 @@ template <class T> void fast_pass(const Call &call, const kk_shepard_job &job, D
     const auto place = points.at(i);
     sample[i] = {{T(place.coordinate[0]), T(place.coordinate[1]), T(place.coordinate[2])},
                  T(values.at(i) * plan.value_scale)};
+    if (i == 0)
+      *doubtful.count = 0;
   };
   for_each(call, "kk.shepard.scale", n, 8192, scale_sample);
 
@@ -202,7 +204,6 @@ void shepard_all_pairs(const Call &call, const kk_shepard_job &job) {
   const int64_t m = job.queries.array.shape[0];
   const Scratch<uint32_t> list(call, m + 1, "kk.shepard.doubtful");
   const detail::Doubtful doubtful{list.data() + 1, list.data()};
-  fill_bytes(call, doubtful.count, 0, sizeof(uint32_t));
   // A power magnifies the rounding of a distance, in the end past what the fast pass may lose.
   constexpr double highest_fast_power = 64;
   if (job.power > highest_fast_power || job.points.array.shape[0] < job.min_points)

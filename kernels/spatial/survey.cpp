@@ -53,6 +53,45 @@ struct Survey {
   }
 };
 
+#ifdef __CUDACC__
+constexpr int survey_team = 256, most_rows_for_a_team = 16 * survey_team;
+
+struct SurveyInTeams {
+  Survey surveys[KK_MOST_SURVEYS];
+  Findings *results;
+
+  KK_KERNEL void operator()(Team team) const {
+    using Reduce = TeamReduce<Findings, survey_team>;
+    __shared__ Reduce::TempStorage storage;
+    const Survey own = surveys[team.index];
+    Findings findings;
+    own(Span{team.thread, own.table.rows, survey_team}, findings);
+    findings = Reduce(storage).Reduce(findings, [](Findings a, const Findings &b) {
+      a.join(b);
+      return a;
+    });
+    if (team.thread == 0)
+      results[team.index] = findings;
+  }
+};
+
+// Gives false, having done nothing, if a table is too long for one team.
+bool survey_in_teams(const Call &call, const kk_surveys &surveys) {
+  SurveyInTeams body{{}, static_cast<Findings *>(mailbox())};
+  for (int i = 0; i < surveys.count; i++) {
+    const double *limits = surveys.limits[i];
+    body.surveys[i] = {Table::of(surveys.tables[i]->array), {limits[0], limits[1], limits[2]}};
+    if (body.surveys[i].table.rows > most_rows_for_a_team)
+      return false;
+  }
+  for_teams<survey_team>("kk.survey", surveys.count, body);
+  finish(call);
+  for (int i = 0; i < surveys.count; i++)
+    surveys.tables[i]->survey = body.results[i].survey;
+  return true;
+}
+#endif
+
 } // namespace
 
 kk_survey survey_table(const Call &call, const Table &table, const double *limits) {
@@ -62,6 +101,15 @@ kk_survey survey_table(const Call &call, const Table &table, const double *limit
 
 void survey(const Call &call, const double *limits, kk_surveyed *table) {
   table->survey = survey_table(call, Table::of(table->array), limits);
+}
+
+void survey_together(const Call &call, const kk_surveys *surveys) {
+#ifdef __CUDACC__
+  if (survey_in_teams(call, *surveys))
+    return;
+#endif
+  for (int i = 0; i < surveys->count; i++)
+    survey(call, surveys->limits[i], surveys->tables[i]);
 }
 
 } // namespace kk

@@ -6,7 +6,7 @@ local kk = core.api
 
 local fft = {}
 
-local MOST_TOGETHER = 3
+local MOST_TOGETHER, LEAST_FOR_ONE_PLAN = 3, 1 << 21
 
 ---@class kokkos.fft.Request
 ---@field view kokkos.View
@@ -144,6 +144,52 @@ function fft.rfft(view, options)
   return transform(swapped_with_last(half, halved), "forward", dims, 1)
 end
 
+-- The terms along the last dimension that are their own conjugates. NumPy ignores the part of them that no real array
+-- could give, and cuFFT may not.
+---@param rank integer
+---@param length integer
+---@return table
+local function ends_of(rank, length)
+  local ends = {}
+  for d = 1, rank do
+    ends[d] = d < rank and {} or length % 2 == 0 and { 1, length // 2 + 1, length // 2 } or { 1, 1 }
+  end
+  return ends
+end
+
+-- Whether cuFFT can take all the dimensions in one plan, and the view is large enough to repay preparing for that.
+---@param view kokkos.View
+---@param dims integer[] Those before the last.
+---@param length integer Of the last.
+---@return boolean
+local function suits_one_plan(view, dims, length)
+  local suits = view.space == "cuda" and view.size >= LEAST_FOR_ONE_PLAN and #dims < MOST_TOGETHER and length > 1
+  for _, dim in ipairs(dims) do
+    suits = suits and dim >= view.rank - #dims and dim < view.rank and view:extent(dim) > 1
+  end
+  return suits
+end
+
+-- The transform overwrites its input, so it needs a copy, and the scale goes with that.
+---@param view kokkos.View
+---@param dims integer[]
+---@param length integer
+---@param scale number
+---@return kokkos.View
+local function to_real_in_one_plan(view, dims, length, scale)
+  local terms <close>, ends, backward, shifts = view * scale, ends_of(view.rank, length), {}, {}
+  for d = 1, view.rank do
+    backward[d] = {}
+  end
+  for i, dim in ipairs(dims) do
+    backward[dim], shifts[i] = { view:extent(dim), 1, -1 }, 1
+  end
+  local edges <close> = view[ends]
+  local opposite = #dims > 0 and kk.roll(edges[backward], shifts, { dim = dims }) or edges
+  terms[ends] = (edges + kk.conj(opposite)) * (scale / 2)
+  return core.transform(terms, "to real", view.rank - #dims, view.rank, length, 1)
+end
+
 ---@return kokkos.View
 function fft.irfft(view, options)
   local request = read_request(view, options, true)
@@ -151,15 +197,14 @@ function fft.irfft(view, options)
   local length = request.lengths[halved]
   request.lengths[halved] = length // 2 + 1
   local given <close> = fitted(request.view, request.lengths, request.dtype)
+  if halved == rank and suits_one_plan(given, request.dims, length) then
+    return to_real_in_one_plan(given, request.dims, length, 1 / request.size)
+  end
   -- The last step overwrites its input.
   local own = #request.dims == 0 and given:clone { layout = "right" } or transform(given, "backward", request.dims, 1)
-  local terms <close>, ends = swapped_with_last(own, halved), {}
-  -- NumPy ignores the imaginary parts of the terms that must be real, and cuFFT may not.
-  for d = 1, rank do
-    ends[d] = d < rank and {} or length % 2 == 0 and { 1, length // 2 + 1, length // 2 } or { 1, 1 }
-  end
+  local terms <close> = swapped_with_last(own, halved)
   local imaginary <close> = kk.imag(terms)
-  imaginary[ends] = 0
+  imaginary[ends_of(rank, length)] = 0
   return swapped_with_last(core.transform(terms, "to real", rank, rank, length, 1 / request.size), halved)
 end
 

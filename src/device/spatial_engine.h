@@ -25,6 +25,14 @@ typedef struct {
   kk_survey survey;
 } kk_surveyed;
 
+enum { KK_MOST_SURVEYS = 3 };
+
+typedef struct {
+  int count;
+  const double *limits[KK_MOST_SURVEYS];
+  kk_surveyed *tables[KK_MOST_SURVEYS];
+} kk_surveys;
+
 typedef struct {
   kk_metric metric;
   double sphere_radius;             // in the caller's units
@@ -105,6 +113,8 @@ typedef struct {
 
 typedef struct kk_spatial_engine {
   bool (*survey)(const kk_call *call, const double *limits, kk_surveyed *table);
+  // The same for each. A GPU takes small tables in one launch.
+  bool (*survey_together)(const kk_call *call, const kk_surveys *surveys);
   bool (*nearest)(const kk_call *call, const kk_nearest_job *job);
   bool (*nearest_segments)(const kk_call *call, const kk_segments_job *job);
   bool (*within)(const kk_call *call, const kk_within_job *job, int64_t *count);

@@ -85,15 +85,21 @@ static bool refuse_row(const kk_call *call, const char *name, const kk_view *vie
   return kk_fail(call->status, KK_FAILED, "%s changed while it was being read", name);
 }
 
+static const double *limits_for(kk_metric metric) {
+  return metric == KK_LATLON ? latlon_limits : finite_limits;
+}
+
+static bool check_points(const kk_call *call, const char *name, const kk_view *view,
+                         kk_metric metric, const kk_survey *found) {
+  int64_t row = found->first_nan < found->first_outside ? found->first_nan : found->first_outside;
+  return row == INT64_MAX || refuse_row(call, name, view, row, limits_for(metric));
+}
+
 bool kk_survey_points(const kk_call *call, const char *name, const kk_view *view, kk_metric metric,
                       kk_surveyed *table) {
-  const double *limits = metric == KK_LATLON ? latlon_limits : finite_limits;
   table->array = kk_view_array(view);
-  if (!KK_ENGINE(call, spatial->survey, limits, table))
-    return false;
-  const kk_survey *found = &table->survey;
-  int64_t row = found->first_nan < found->first_outside ? found->first_nan : found->first_outside;
-  return row == INT64_MAX || refuse_row(call, name, view, row, limits);
+  return KK_ENGINE(call, spatial->survey, limits_for(metric), table) &&
+         check_points(call, name, view, metric, &table->survey);
 }
 
 // Distances are compared as squares under one scale, which cannot serve both ends of a double's
@@ -119,13 +125,34 @@ bool kk_check_joint_range(const kk_call *call, const kk_surveyed *points,
          check_magnitudes(call, "queries", queries, points);
 }
 
+static bool check_values(const kk_call *call, const kk_survey *found) {
+  return found->first_outside == INT64_MAX ||
+         kk_fail(call->status, KK_INVALID,
+                 "values row %" PRId64 " is infinite (NaN marks a sample to skip)",
+                 found->first_outside + 1);
+}
+
 bool kk_survey_values(const kk_call *call, const kk_view *view, kk_surveyed *table) {
   table->array = kk_view_array(view);
-  return KK_ENGINE(call, spatial->survey, finite_limits, table) &&
-         (table->survey.first_outside == INT64_MAX ||
-          kk_fail(call->status, KK_INVALID,
-                  "values row %" PRId64 " is infinite (NaN marks a sample to skip)",
-                  table->survey.first_outside + 1));
+  return KK_ENGINE(call, spatial->survey, finite_limits, table) && check_values(call, &table->survey);
+}
+
+bool kk_survey_samples(const kk_call *call, const kk_view *points, const kk_survey *known,
+                       const kk_view *values, const kk_view *queries, kk_shepard_job *job) {
+  const kk_metric metric = job->within.metric;
+  if (known)
+    job->points.survey = *known;
+  job->points.array = kk_view_array(points);
+  job->values.array = kk_view_array(values);
+  job->queries.array = kk_view_array(queries);
+  const kk_surveys surveys = {known ? 2 : 3,
+                              {finite_limits, limits_for(metric), limits_for(metric)},
+                              {&job->values, &job->queries, &job->points}};
+  return KK_ENGINE(call, spatial->survey_together, &surveys) &&
+         (known || check_points(call, "points", points, metric, &job->points.survey)) &&
+         check_points(call, "queries", queries, metric, &job->queries.survey) &&
+         kk_check_joint_range(call, &job->points, &job->queries) &&
+         check_values(call, &job->values.survey);
 }
 
 static bool leaves_box(const kk_surveyed *table, const double *period, int d) {

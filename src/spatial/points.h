@@ -20,6 +20,9 @@ bool kk_survey_points(const kk_call *call, const char *name, const kk_view *view
 bool kk_survey_values(const kk_call *call, const kk_view *view, kk_surveyed *table);
 bool kk_check_joint_range(const kk_call *call, const kk_surveyed *points,
                           const kk_surveyed *queries);
+// All of those, into the job, by its metric. `known` is the points' own survey, or NULL.
+bool kk_survey_samples(const kk_call *call, const kk_view *points, const kk_survey *known,
+                       const kk_view *values, const kk_view *queries, kk_shepard_job *job);
 
 static inline bool kk_is_periodic(const kk_neighbourhood *within) {
   return within->period[0] > 0 || within->period[1] > 0 || within->period[2] > 0;

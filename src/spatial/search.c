@@ -13,10 +13,11 @@ static void free_index(kk_buffer *buffer) {
   kk_engine_of(buffer->space)->spatial->free_index(buffer->context);
 }
 
-bool kk_survey_indexed(const kk_call *call, const kk_view *points, const kk_index *index,
+// Takes the index's survey, if there is one.
+static bool survey_indexed(const kk_call *call, const char *name, const kk_view *points, const kk_index *index,
                        kk_metric metric, kk_surveyed *table) {
   if (!index)
-    return kk_survey_points(call, "points", points, metric, table);
+    return kk_survey_points(call, name, points, metric, table);
   *table = (kk_surveyed){kk_view_array(points), index->survey};
   return true;
 }
@@ -82,8 +83,7 @@ static bool survey_search(const kk_call *call, const kk_nearest_request *request
       !kk_check_point_shape(call, name, own, metric) ||
       !kk_check_point_shape(call, "queries", asked, metric) ||
       !kk_check_same_dimension(call, own, asked) ||
-      !(request->index ? kk_survey_indexed(call, own, request->index, metric, &starts->points)
-                       : kk_survey_points(call, name, own, metric, &starts->points)))
+      !survey_indexed(call, name, own, request->index, metric, &starts->points))
     return false;
   job->point_ends = starts->points;
   if (!survey_far_ends(call, name, points, &own[1], metric, &job->point_ends))

@@ -16,10 +16,6 @@ typedef struct {
 bool kk_index_build(const kk_call *call, const kk_view *points, const kk_neighbourhood *within,
                     kk_view *copy, kk_index *index);
 
-// The index's survey, if there is one.
-bool kk_survey_indexed(const kk_call *call, const kk_view *points, const kk_index *index,
-                       kk_metric metric, kk_surveyed *table);
-
 // Points and queries may each be segments.
 typedef struct {
   const kk_view *points;

@@ -36,16 +36,17 @@ local function eliminate(team, w, n, width)
       return 0.0
     elseif pivot ~= k then
       sign = -sign
-      team.each(width, function(j)
-        w[k][j], w[pivot][j] = w[pivot][j], w[k][j]
+      -- With a lane for each column, 32 rows and a right side would take a team of 64.
+      team.each(n, function(first)
+        for j = first, width, n do
+          w[k][j], w[pivot][j] = w[pivot][j], w[k][j]
+        end
       end)
     end
     team.each(n, function(i)
       if i > k then
         local factor = w[i][k] / w[k][k]
-        for j = k + 1, width do
-          w[i][j] = w[i][j] - factor * w[k][j]
-        end
+        team.update(k + 1, width, function(j) return w[i][j] - factor * w[k][j] end, function(j, x) w[i][j] = x end)
       end
     end)
   end

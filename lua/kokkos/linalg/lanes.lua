@@ -8,6 +8,8 @@ local kk = require("kokkos.core").api
 ---@field each fun(n: integer, f: fun(i: integer))
 ---@field sum fun(n: integer, f: fun(i: integer): any): any
 ---@field greatest fun(n: integer, f: fun(i: integer): number): number, integer With its place. NaN wins.
+---@field update fun(first: integer, last: integer, find: (fun(i: integer): any, any), put: fun(i: integer, a: any, b: any))
+---One lane's loop of `put(i, find(i))`, whose turns are independent.
 
 local lanes = {}
 
@@ -17,6 +19,22 @@ local SHARED = {
   sum = kk.parallel_reduce,
   greatest = function(n, f)
     return kk.parallel_reduce(n, f, { op = "maxloc" })
+  end,
+  -- A GPU's thread would otherwise wait for each turn's loads, since they might read the last turn's stores.
+  update = function(first, last, find, put)
+    for i = first, last - 3, 4 do
+      local a1, b1 = find(i)
+      local a2, b2 = find(i + 1)
+      local a3, b3 = find(i + 2)
+      local a4, b4 = find(i + 3)
+      put(i, a1, b1)
+      put(i + 1, a2, b2)
+      put(i + 2, a3, b3)
+      put(i + 3, a4, b4)
+    end
+    for i = last + 1 - math.max(0, last + 1 - first) % 4, last do
+      put(i, find(i))
+    end
   end,
 }
 
@@ -43,6 +61,11 @@ local ALONE = {
       end
     end
     return best, place
+  end,
+  update = function(first, last, find, put)
+    for i = first, last do
+      put(i, find(i))
+    end
   end,
 }
 

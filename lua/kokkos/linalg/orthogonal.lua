@@ -103,8 +103,11 @@ end
 
 -- Makes the first m items of two columns orthogonal, and turns all `length` alike. Gives 1 if they were not.
 ---@return number
-local function rotate(x, y, m, length, epsilon)
-  local first, second, across = kk.real(inner(x, x, 1, m)), kk.real(inner(y, y, 1, m)), inner(x, y, 1, m)
+local function rotate(team, x, y, m, length, epsilon)
+  local first, second, across = square(x[1]), square(y[1]), conj(x[1]) * y[1]
+  for i = 2, m do
+    first, second, across = first + square(x[i]), second + square(y[i]), across + conj(x[i]) * y[i]
+  end
   local tolerance = m * epsilon * epsilon
   if square(across) <= tolerance * first * second or math.min(first, second) < 1e-4 * epsilon * epsilon then
     return 0.0
@@ -114,9 +117,11 @@ local function rotate(x, y, m, length, epsilon)
   local tangent = across / (half < 0 and half - radius or half + radius)
   local cosine = 1.0 / math.sqrt(1.0 + square(tangent))
   local sine = cosine * tangent
-  for i = 1, length do
-    x[i], y[i] = cosine * x[i] - conj(sine) * y[i], sine * x[i] + cosine * y[i]
-  end
+  team.update(1, length, function(i)
+    return cosine * x[i] - conj(sine) * y[i], sine * x[i] + cosine * y[i]
+  end, function(i, a, b)
+    x[i], y[i] = a, b
+  end)
   return 1.0
 end
 
@@ -130,7 +135,7 @@ local function orthogonalize(team, w, n, m, length, epsilon)
       turned = turned + team.sum(math.max(1, n // 2), function(pair)
         local reach = pair - 1 + n % 2
         local p, q = round + reach, reach == 0 and n or round - reach
-        return rotate(w[p > rounds and p - rounds or p], w[q < 1 and q + rounds or q], m, length, epsilon)
+        return rotate(team, w[p > rounds and p - rounds or p], w[q < 1 and q + rounds or q], m, length, epsilon)
       end)
     end
     if turned == 0 then

@@ -27,6 +27,7 @@ typedef unsigned long long u64;
 KK_FUNCTION float kk_float32(u32 bits) { return __uint_as_float(bits); }
 KK_FUNCTION double kk_float(u64 bits) { return __longlong_as_double((i64)bits); }
 KK_FUNCTION i64 kk_bits(double x) { return __double_as_longlong(x); }
+KK_FUNCTION i64 kk_afresh(i64 x) { asm volatile("" : "+l"(x)); return x; }
 
 /* A flag, never a trap: that would end the CUDA context. The host reads `failure` at any time. */
 KK_FUNCTION int kk_claim(int *claim) { return !*(volatile int *)claim && !atomicExch(claim, 1); }

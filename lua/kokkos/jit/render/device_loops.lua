@@ -33,6 +33,7 @@ local NARROW_ADD =
 "$type seen = *(volatile KK_GLOBAL $type *)place;\n  while (!kk_replace_$dtype(place, &seen, seen + value)) {}\n  return seen;"
 
 -- A light iteration is done several times by each thread, so that their loads are in flight together.
+-- The checked loop is seldom run, and kk_afresh keeps the compiler from holding registers for it.
 local WAYS = [[
 $loops {
     const i64 low = first$along + at, high = low + ($ways - 1) * $apart, end = first$along + count$along;
@@ -50,7 +51,7 @@ $loops {
     }
     _Pragma("unroll 1")
     for (i64 index$along = next; index$along <= final; index$along += $apart)
-      kk_iterate(KK_ARGUMENTS, 0, $indices, &total);
+      kk_iterate(KK_ARGUMENTS, 0, $afresh, &total);
   }$close
 ]]
 
@@ -168,6 +169,7 @@ function loops.shaped(level)
     outer = template.split(1, rank - 2, "plane", "i64"),
     ways = level.body.heavy and 1 or 4,
     apart = rank == 1 and "KK_GROUP" or 1,
+    afresh = template.series(1, rank, level.body.heavy and "index#" or "kk_afresh(index#)", ", "),
     close = rank == 1 and "" or "}",
     proof = level.proof("low", "high"),
   }, level.words)

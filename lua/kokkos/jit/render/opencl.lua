@@ -22,6 +22,7 @@ typedef ulong u64;
 #define KK_KERNEL __kernel __attribute__((reqd_work_group_size(KK_GROUP, 1, 1))) void
 #define KK_FUNCTION static inline __attribute__((always_inline))
 #define KK_NOT_INLINED static __attribute__((noinline))
+#define kk_afresh(x) x
 #define KK_MATH(name) name
 #define KK_MATH32(name) name
 #define kk_float32(bits) as_float((u32)(bits))
