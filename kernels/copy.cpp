@@ -79,11 +79,16 @@ struct CopyInTurn {
 };
 #endif
 
+// On a GPU, a short one among many is better as a kernel, which can share a graph with the rest.
+bool goes_as_bytes(const Call &call, const Walk &walk) {
+  return walk.is_contiguous() && !(on_gpu && call.is_one_of_many && walk.size() < 1 << 18);
+}
+
 } // namespace
 
-void copy_in_turn(const Call &, const kk_small_copies *job) {
+void copy_in_turn([[maybe_unused]] const Call &call, const kk_small_copies *job) {
 #ifdef __CUDACC__
-  for_teams<copying_team>("kk.copy", 1, CopyInTurn{*job});
+  for_teams_directly<copying_team>(call, "kk.copy", 1, CopyInTurn{*job});
 #else
   for (int i = 0; i < job->count; i++)
     copy_small(job->copies[i], 0, 1);
@@ -97,7 +102,7 @@ void fill(const Call &call, const kk_array *to, kk_element value) {
   std::memcpy(bytes, &value, sizeof value);
   if (walk.size() == 0)
     return;
-  if (walk.is_contiguous() && std::count(bytes, bytes + size, bytes[0]) == size)
+  if (goes_as_bytes(call, walk) && std::count(bytes, bytes + size, bytes[0]) == size)
     fill_bytes(call, to->data, bytes[0], walk.size() * size);
   else
     for_spans_on_stream(call, "kk.fill", walk.size(), Fill{walk, to->data, size, value.bits});
@@ -106,7 +111,7 @@ void fill(const Call &call, const kk_array *to, kk_element value) {
 void copy(const Call &call, const kk_array *to, const kk_array *from) {
   const Walk walk(*to, *from);
   const int size = kk_dtype_size(to->dtype);
-  if (walk.is_contiguous())
+  if (goes_as_bytes(call, walk))
     copy_bytes(call, to->data, from->data, walk.size() * size);
   else
     for_spans_on_stream(call, "kk.copy", walk.size(), Copy{walk, to->data, from->data, size});

@@ -153,6 +153,46 @@ support.everywhere("fusion", function(space, on)
     end
   end)
 
+  it("stores no temporary after the heap has grown quickly", function()
+    local output = shell.lua(([[
+      local A, B = kk.view("float64", 30000, { space = "%s" }), kk.view("float64", 30000, { space = "%s" })
+      local function smooth(steps)
+        for _ = 1, steps do
+          B["2:-2"] = 0.2 * (A[":-3"] + A["2:-2"] + A["3:"]) + 1
+          A["2:-2"] = 0.2 * (B[":-3"] + B["2:-2"] + B["3:"]) + 1
+        end
+        kk.fence()
+      end
+      local heap = {}
+      for i = 1, 8000 do
+        heap[i] = {}
+        if i %% 500 == 0 then smooth(1) end
+      end
+      heap = nil
+      collectgarbage()
+      smooth(300)
+      print(kk.memory().peak < 2e6)]]):format(space, space), { KK_FUSE = "compile" })
+    assert.equal("true\n", output)
+  end)
+
+  it("keeps the order of a long loop's small steps, whose sizes and numbers change", function()
+    local function run(on_space)
+      local a, sums = kk.view("int64", { 40, 700 }, { space = on_space }), kk.view("int64", 400, { space = on_space })
+      for step = 1, 400 do
+        local width = 700 - step
+        a[{ { 2, 40 }, { 1, width } }] = (a[{ { 1, 39 }, { 2, width + 1 } }] * 3 + step) % 1009
+        a[1] = a[2]
+        a[":, -1"] = step
+        sums[{ { step, step } }] = (a * 2):sum { keepdims = true }[1]
+        if step % 130 == 0 then
+          a[5][5] = a[6][6] + 1
+        end
+      end
+      return { a:totable(), sums:totable() }
+    end
+    assert.same(run "serial", run(space))
+  end)
+
   it("shows each group in the profile, with its line", function()
     local rows = profile_of(space, [[
       local A, B = kk.view("float64", { 300, 300 }), kk.view("float64", { 300, 300 })

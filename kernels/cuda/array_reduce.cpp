@@ -156,7 +156,7 @@ template <class T, class R> void reduce_by(const Call &call, kk_reduce_job job, 
     Scratch<State> partials;
     if (groups > 1)
       partials = Scratch<State>(call, groups * lanes, "kk.reduce.partials");
-    for_teams<team_size, 4>(
+    for_teams_directly<team_size, 4>(call,
         lanes == 1 && job.reducer == KK_TOTAL ? "kk.sum" : "kk.reduce",
         divide_up(lanes * groups * width, team_size),
         Reduction<T, R>{job, reducer, earlier.data(), partials.data(), width, groups, in_packs});

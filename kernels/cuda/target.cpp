@@ -77,6 +77,12 @@ void mark(const char *label, uint64_t *region) noexcept try {
   return;
 }
 
+void send_held() {
+  kk_status status;
+  if (!services->send_held(&status))
+    throw Failure{status.code, status.message};
+}
+
 [[noreturn]] void stop_running_kernels() {
   check(cudaMemcpyAsync(gpu.stop_flag, gpu.one, sizeof(int), cudaMemcpyHostToDevice,
                         gpu.side_stream));
@@ -96,8 +102,28 @@ void check(cudaError_t result) {
                 std::string("CUDA: ") + cudaGetErrorString(result)};
 }
 
-cudaStream_t stream() { return gpu.stream; }
-const Kokkos::Cuda &instance() { return *gpu.instance; }
+cudaStream_t stream() {
+  send_held();
+  return gpu.stream;
+}
+
+const Kokkos::Cuda &instance() {
+  send_held();
+  return *gpu.instance;
+}
+
+void detail::launch(const Call &call, const char *label, const void *kernel, cudaFunction_t &function,
+                    const kk_launch_grid &grid, const void *body, size_t bytes) {
+  if (!function)
+    check(cudaGetFuncBySymbol(&function, kernel));
+  uint64_t region = 0;
+  mark(label, &region);
+  const bool launched = services->launch(&call, function, &grid, body, bytes);
+  mark(nullptr, &region);
+  if (!launched)
+    throw Reported{};
+}
+
 int multiprocessors() { return gpu.multiprocessors; }
 void *mailbox() { return gpu.mailbox; }
 

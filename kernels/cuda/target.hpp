@@ -16,7 +16,7 @@ struct Span {
 // Throws unless the CUDA call succeeded.
 void check(cudaError_t result);
 
-// Where our work is queued now: see src/backends/cuda/stream.h.
+// Where our work is queued now: see src/backends/cuda/stream.h. Held launches are sent there first.
 cudaStream_t stream();
 inline cudaStream_t stream_of(const Call &call) {
   return call.stream ? static_cast<cudaStream_t>(call.stream) : stream();
@@ -80,10 +80,13 @@ template <class Body> struct SpanKernel {
   KK_KERNEL void operator()(int64_t thread) const { body(Span{thread, count, threads}); }
 };
 
-template <class Body> __global__ void spans_on_stream(Body body, int64_t count) {
-  body(
-      Span{int64_t{blockIdx.x} * blockDim.x + threadIdx.x, count, int64_t{gridDim.x} * blockDim.x});
+template <int threads, class Body> __global__ __launch_bounds__(threads, 1) void in_teams(const Body body) {
+  body(Team{blockIdx.x, static_cast<int>(threadIdx.y)});
 }
+
+// Looks up `function`, the first time.
+void launch(const Call &call, const char *label, const void *kernel, cudaFunction_t &function,
+            const kk_launch_grid &grid, const void *body, size_t bytes);
 
 constexpr int reduce_team_size = 512;
 
@@ -106,7 +109,7 @@ template <class T, class Body> struct ReduceKernel {
 
 } // namespace detail
 
-// Every launch goes through here. Registers are capped so that `resident` teams can share a
+// Registers are capped so that `resident` teams can share a
 // multiprocessor. The cap is given as one team of that many threads, which fits every architecture:
 // Kokkos throws if it is asked for more resident teams than the GPU's threads or shared memory
 // allow.
@@ -125,6 +128,19 @@ void for_teams(const char *label, int64_t teams, const Body &body) {
   check(cudaGetLastError());
 }
 
+// The same through the driver, for the array operations that come by the thousand. So the launch can
+// be part of a graph, or go to a user's stream, for which Kokkos would first wait for the whole GPU.
+template <int size, int resident = 1, class Body>
+void for_teams_directly(const Call &call, const char *label, int64_t teams, const Body &body) {
+  static_assert(size * resident <= 1024 && sizeof body <= 4096, "no GPU takes more");
+  static cudaFunction_t function;
+  if (teams > INT32_MAX)
+    throw Failure{KK_INVALID, "the view is too large for one launch"};
+  if (teams > 0)
+    detail::launch(call, label, reinterpret_cast<const void *>(detail::in_teams<size * resident, Body>), function,
+                   {{static_cast<unsigned>(teams), 1, 1}, {1, size, 1}}, &body, sizeof body);
+}
+
 constexpr int largest_team = 128; // of a for_each
 
 template <int warps = 16, class Body>
@@ -134,21 +150,23 @@ void for_each(const Call &, const char *label, int64_t count, int64_t, const Bod
                                      detail::ItemKernel<Body>{body, count});
 }
 
+inline int64_t threads_for_spans(int64_t count) {
+  return lesser(count, greater(int64_t{multiprocessors()} * 2048, count / 8));
+}
+
 template <class Body>
 void for_spans(const Call &call, const char *label, int64_t count, const Body &body,
                int64_t /* the CPU's grain */ = 0) {
-  const int64_t threads = lesser(count, greater(int64_t{multiprocessors()} * 2048, count / 8));
+  const int64_t threads = threads_for_spans(count);
   for_each(call, label, threads, 0, detail::SpanKernel<Body>{body, count, threads});
 }
 
-// Kokkos would need an instance for a user's stream, and making one waits for the whole GPU.
 template <class Body>
 void for_spans_on_stream(const Call &call, const char *label, int64_t count, const Body &body) {
-  if (!call.stream || count == 0)
-    return for_spans(call, label, count, body);
-  const auto blocks = static_cast<unsigned>(lesser<int64_t>(divide_up(count, 1024), 1 << 20));
-  detail::spans_on_stream<<<blocks, 128, 0, stream_of(call)>>>(body, count);
-  check(cudaGetLastError());
+  const int64_t threads = threads_for_spans(count);
+  for_teams_directly<largest_team, 4>(
+      call, label, divide_up(threads, largest_team),
+      detail::ItemKernel<detail::SpanKernel<Body>>{{body, count, threads}, threads});
 }
 
 template <class T, class Body>

@@ -23,6 +23,8 @@ typedef struct {
   kk_watcher watcher;
   void *stream;      // that a user named for this one fill, copy, launch or fence; else NULL
   kk_caller *caller; // NULL in work that no script asked for, such as freeing memory
+  // More work follows at once, so a device may hold launches back until a call without this.
+  bool is_one_of_many;
 } kk_call;
 
 static inline kk_call kk_call_on(const kk_call *call, kk_space space) {

@@ -31,9 +31,10 @@ int kk_team_on_gpu(const kk_call *call, const kk_nesting *nesting) {
       grown(team, lesser(filling, nesting->is_guessed && inner < if_guessed ? if_guessed : inner));
   if (nesting->calls > 1 && inner >= LONG_ROW)
     team = grown(team, inner / 16);
+  const double most_of_use = nesting->is_guessed ? LARGEST_TEAM : grown(WARP, inner);
   if (nesting->scratch_bytes > 0)
     team = grown(grown(team, lesser(inner, USUAL_BLOCK)),
-                 (double)nesting->scratch_bytes / SCRATCH_FOR_A_THREAD);
+                 lesser((double)nesting->scratch_bytes / SCRATCH_FOR_A_THREAD, most_of_use));
   return team;
 }
 
@@ -53,9 +54,9 @@ kk_buffer *kk_allocate_partials(const kk_call *call, const kk_launch *launch, in
   return kk_buffer_allocate(call, bytes, "kk.parallel_reduce.partials", NULL);
 }
 
-static int64_t most_blocks(const kk_launch *launch) {
+static int64_t most_blocks(const kk_launch *launch, int64_t threads) {
   return launch->has_copies || launch->team_bytes ? LASTING_BLOCKS
-         : launch->total_slots                    ? REDUCING_BLOCKS
+         : launch->total_slots                    ? REDUCING_BLOCKS * kk_divide_up(USUAL_BLOCK, threads)
                                                   : INT32_MAX;
 }
 
@@ -64,7 +65,7 @@ static kk_launch_grid grid_of_teams(const kk_launch *launch, int64_t block_threa
   const int64_t teams = threads / launch->team;
   const int64_t room =
       launch->team_bytes ? MOST_WORKSPACE / (teams * launch->team_bytes) : INT32_MAX;
-  const int64_t most = kk_clamp(room, 1, most_blocks(launch));
+  const int64_t most = kk_clamp(room, 1, most_blocks(launch, launch->team > 1 ? threads : USUAL_BLOCK));
   const int64_t blocks = kk_clamp(kk_divide_up(kk_shape_size(&launch->counts), teams), 1, most);
   return (kk_launch_grid){{(unsigned)blocks, 1, 1}, {(unsigned)threads, 1, 1}};
 }
@@ -85,7 +86,7 @@ kk_launch_grid kk_grid_for(const kk_launch *launch, int64_t block_threads) {
       wanted[2] *= count[d];
   }
   kk_launch_grid grid = {.threads = {(unsigned)width, (unsigned)(block_threads / width), 1}};
-  int64_t budget = most_blocks(launch);
+  int64_t budget = most_blocks(launch, USUAL_BLOCK);
   for (int axis = 0; axis < 3; axis++) {
     grid.blocks[axis] =
         (unsigned)kk_clamp(wanted[axis], 1, axis ? kk_clamp(budget, 1, MOST_ROW_BLOCKS) : budget);

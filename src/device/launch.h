@@ -3,6 +3,7 @@
 #define KK_DEVICE_LAUNCH_H
 
 #include "device/buffer.h"
+#include "device/services.h"
 
 enum { KK_MAX_RANGE_RANK = 6, KK_MAX_SLOTS = 500, KK_MAX_TOTAL_SLOTS = 16 };
 
@@ -57,7 +58,7 @@ typedef struct kk_launch {
   bool is_tiled;     // a GPU's blocks should be nearly square
   int64_t grain;     // the iterations in one of a CPU's tasks; 0 for the usual
   int team;          // the threads that share an iteration; 0 if it has no nested calls or scratch
-  int block_threads; // on cuda, of a kernel with no teams; 0 for the usual
+  int block_threads; // on cuda, where a team is less than 64; 0 for the usual
   int team_bytes;    // of the workspace
   bool has_copies;   // each block begins and ends with some work, so they should be few
   kk_shape counts;
@@ -69,16 +70,17 @@ typedef struct kk_launch {
   kk_element total[KK_MAX_TOTAL_SLOTS]; // a reduction's result
 } kk_launch;
 
-typedef struct {
-  unsigned blocks[3], threads[3];
-} kk_launch_grid;
-
 // For the loops in lua/kokkos/jit/render/device_loops.lua, which stride over whatever it does not
 // cover.
 kk_launch_grid kk_grid_for(const kk_launch *launch, int64_t block_threads);
 
 // For a GPU whose threads can work together: a power of two, up to 1024.
 int kk_team_on_gpu(const kk_call *call, const kk_nesting *nesting);
+
+// A team of one warp has a block to itself, if the scratch of eight might not fit in one.
+static inline bool kk_is_lone_warp(int team, int scratch_bytes) {
+  return team == 32 && scratch_bytes > 4096;
+}
 
 // Gives each of the grid's teams its part of the workspace. `*workspace` is NULL if they need none.
 bool kk_allocate_workspace(const kk_call *call, kk_launch *launch, const kk_launch_grid *grid,

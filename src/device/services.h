@@ -7,11 +7,19 @@
 typedef struct kk_buffer kk_buffer;
 
 typedef struct {
+  unsigned blocks[3], threads[3];
+} kk_launch_grid;
+
+typedef struct {
   // Scratch memory in the call's space; NULL and a status when there is none.
   kk_buffer *(*acquire)(const kk_call *call, size_t bytes, const char *label, void **data);
   void (*release)(kk_buffer *buffer);
   // Runs a job on the thread that owns OpenMP. False, with the job not run, in a forked child.
   bool (*run_on_owner)(void (*job)(void *), void *context);
+  // For the CUDA engine, from backends/cuda/chains.h.
+  bool (*launch)(const kk_call *call, void *function, const kk_launch_grid *grid,
+                 const void *parameters, size_t bytes);
+  bool (*send_held)(kk_status *status);
 } kk_services;
 
 #endif

@@ -42,9 +42,7 @@ static bool reduce(const kk_call *call, const kk_node *node, const kk_view *view
   return reduced;
 }
 
-// Whether an assignment copies the whole of a buffer that nothing else wants, to the whole of
-// another.
-static bool can_swap(const kk_node *node) {
+bool kk_is_swap(const kk_node *node) {
   const kk_access *to = &node->target, *from = &node->inputs[0].from;
   return node->role == KK_ASSIGNS && from->buffer && from->buffer->references == 1 &&
          node->is_flat && from->dtype == to->dtype && from->offset == to->offset &&
@@ -79,7 +77,7 @@ bool kk_run_alone(const kk_call *call, kk_node *node) {
   // Half of an assignment could be neither left nor done again.
   if (node->role == KK_ASSIGNS)
     there.watcher.cancelled = NULL;
-  if (can_swap(node)) {
+  if (kk_is_swap(node)) {
     kk_buffer_swap_memory(node->target.buffer, node->inputs[0].from.buffer);
   } else if (!kk_prepare_target(&there, node) || !run(&there, node)) {
     kk_abandon_target(node);

@@ -18,6 +18,9 @@ enum { LEAST_FOR_A_PLAIN_LOOP = 1 << 22 };
 // About as many arrays as a CPU fetches ahead for.
 enum { MOST_STREAMS = 10 };
 
+// With fewer nodes in the queue, no loop is filling it.
+enum { FEWEST_WORTH_HOLDING = 32 };
+
 typedef struct {
   const kk_call *call;
   kk_queue *queue;
@@ -119,7 +122,7 @@ static bool run_group(const runner *run, kk_group *group) {
   kk_arrange(group);
   const kk_call call = kk_call_on(run->call, group->roots[0].node->space);
   const bool interprets = kk_engine_of(call.space)->arrays->interpret;
-  if (interprets && is_built_in(group))
+  if ((interprets && is_built_in(group)) || (group->member_count == 1 && kk_is_swap(group->roots[0].node)))
     return kk_run_alone(&call, group->roots[0].node);
   kk_schedule schedule;
   const kk_code_handles *code = NULL;
@@ -216,6 +219,23 @@ static bool take_a_step(runner *run) {
   return true;
 }
 
+// `call` is the runner's own. A device may hold launches back until the last call here.
+static bool take_steps(runner *run, kk_call *call, uint64_t horizon) {
+  call->is_one_of_many = run->queue->count >= FEWEST_WORTH_HOLDING;
+  bool ran = true;
+  while (ran && run->next && (!horizon || run->next->position <= horizon)) {
+    run->queue->stuck_at = run->next->position;
+    ran = take_a_step(run);
+  }
+  if (!call->is_one_of_many || !kk_engine_of(call->space))
+    return ran;
+  kk_status later;
+  kk_call last = *call;
+  last.is_one_of_many = false;
+  last.status = ran ? call->status : &later;
+  return KK_ON_DEVICE(&last, true) && ran;
+}
+
 bool kk_queue_run(const kk_call *call, kk_queue *queue, const kk_demand *demand,
                   kk_doubt tolerance) {
   kk_drop_dead_assignments(queue);
@@ -225,17 +245,15 @@ bool kk_queue_run(const kk_call *call, kk_queue *queue, const kk_demand *demand,
   }
   if (!queue->group && !(queue->group = malloc(sizeof *queue->group)))
     return kk_fail(call->status, KK_NO_MEMORY, "out of memory");
-  const kk_call there = kk_call_on(call, queue->first->space);
+  kk_call there = kk_call_on(call, queue->first->space);
+  there.stream = NULL; // which was named for the call that needs this work, and not for the work
   runner run = {&there, queue, kk_device_of(there.space)->model(), tolerance, NULL};
   kk_doubt doubt;
   run.next = root_from(kk_plan(queue, demand, run.model, &doubt));
   if (doubt.seconds > tolerance.seconds || doubt.bytes > tolerance.bytes)
     return kk_fail(call->status, KK_DOUBTFUL, "doubtful");
-  while (run.next && (!demand->horizon || run.next->position <= demand->horizon)) {
-    queue->stuck_at = run.next->position;
-    if (!take_a_step(&run))
-      return false;
-  }
+  if (!take_steps(&run, &there, demand->horizon))
+    return false;
   queue->runs++;
   if (demand->everything)
     queue->shortened_to = demand->horizon ? demand->horizon : queue->last_position;

@@ -4,6 +4,18 @@
 #define KK_BACKENDS_CUDA_API_H
 
 #include "device/device.h"
+#include "device/launch.h"
+
+// CUDA_KERNEL_NODE_PARAMS, in its first version.
+typedef struct {
+  void *function;
+  kk_launch_grid grid;
+  unsigned shared_bytes;
+  void **parameters, **extra;
+} kk_cuda_kernel_node;
+
+// A launch's `extra`, with the driver's markers for a buffer and for its size.
+#define KK_CUDA_PARAMETER_BUFFER(buffer, size) {(void *)1, buffer, (void *)2, size, NULL}
 
 typedef struct {
   // Present once the driver has been opened.
@@ -45,6 +57,14 @@ typedef struct {
   int (*synchronize_event)(void *event);
   int (*query_event)(void *event);
   int (*elapsed)(float *milliseconds, void *start, void *end);
+  int (*create_graph)(void **graph, unsigned flags);
+  int (*destroy_graph)(void *graph);
+  int (*add_kernel_node)(void **node, void *graph, void *const *earlier, size_t earlier_count,
+                         const kk_cuda_kernel_node *kernel);
+  int (*build_graph)(void **executable, void *graph, unsigned long long flags);
+  int (*destroy_executable)(void *executable);
+  int (*change_kernel_node)(void *executable, void *node, const kk_cuda_kernel_node *kernel);
+  int (*launch_graph)(void *executable, void *stream);
 } kk_cuda_api;
 
 extern kk_cuda_api kk_cuda;

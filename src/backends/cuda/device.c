@@ -1,5 +1,6 @@
 #include "backends/cuda/device.h"
 
+#include "backends/cuda/chains.h"
 #include "backends/cuda/cublas.h"
 #include "backends/cuda/cufft.h"
 #include "backends/cuda/cusolver.h"
@@ -44,7 +45,7 @@ static bool transfer(const kk_call *call, void *to, const void *from, size_t byt
 
 // The driver takes a copy of memory that is not pinned before it returns.
 static bool send(const kk_call *call, void *to, const void *from, size_t bytes) {
-  return kk_cuda_check(kk_cuda.send(to, from, bytes, kk_cuda_stream()), call->status);
+  return kk_cuda_send_held(call->status) && kk_cuda_check(kk_cuda.send(to, from, bytes, kk_cuda_stream()), call->status);
 }
 
 static bool check_pointer(const kk_call *call, const void *pointer) {

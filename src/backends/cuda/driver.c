@@ -47,6 +47,13 @@ static const kk_symbol context_symbols[] = {
     {"cuEventSynchronize", &kk_cuda.synchronize_event},
     {"cuEventQuery", &kk_cuda.query_event},
     {"cuEventElapsedTime", &kk_cuda.elapsed},
+    {"cuGraphCreate", &kk_cuda.create_graph},
+    {"cuGraphDestroy", &kk_cuda.destroy_graph},
+    {"cuGraphAddKernelNode", &kk_cuda.add_kernel_node},
+    {"cuGraphInstantiateWithFlags", &kk_cuda.build_graph},
+    {"cuGraphExecDestroy", &kk_cuda.destroy_executable},
+    {"cuGraphExecKernelNodeSetParams", &kk_cuda.change_kernel_node},
+    {"cuGraphLaunch", &kk_cuda.launch_graph},
     {NULL, NULL},
 };
 
@@ -147,8 +154,7 @@ void *kk_cuda_function(void *module, const char *name) {
 
 bool kk_cuda_queue(void *function, const kk_launch_grid *grid, void *stream, void *parameters,
                    size_t bytes, kk_status *status) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's markers for a buffer and its size
-  void *extra[] = {(void *)1, parameters, (void *)2, &bytes, NULL};
+  void *extra[] = KK_CUDA_PARAMETER_BUFFER(parameters, &bytes);
   const unsigned *blocks = grid->blocks, *threads = grid->threads;
   return kk_cuda_check(kk_cuda.launch(function, blocks[0], blocks[1], blocks[2], threads[0],
                                       threads[1], threads[2], 0, stream, NULL, extra),

@@ -1,5 +1,6 @@
 #include "backends/cuda/launch.h"
 
+#include "backends/cuda/chains.h"
 #include "backends/cuda/nvrtc.h"
 #include "backends/cuda/session.h"
 #include "backends/cuda/stream.h"
@@ -8,6 +9,8 @@
 
 // Also in lua/kokkos/jit/render/cuda.lua.
 enum { BLOCK_THREADS = 256 };
+
+_Static_assert(KK_MAX_SLOTS * sizeof(kk_element) <= KK_MOST_HELD_BYTES, "a launch can be held");
 
 static const kk_gpu_engine *gpu(void) { return kk_cuda_current()->engine->gpu; }
 
@@ -24,6 +27,7 @@ bool kk_cuda_load(const kk_call *call, const kk_compilation *job, kk_code_handle
 }
 
 bool kk_cuda_unload(const kk_call *call, const kk_code_handles *code) {
+  kk_cuda_forget_chains();
   return gpu()->fence(call) && kk_cuda_check(kk_cuda.unload_module(code->library), call->status);
 }
 
@@ -67,8 +71,8 @@ bool kk_cuda_launch(const kk_call *call, kk_launch *launch) {
 
   uint64_t region = 0;
   gpu()->mark(launch->label, &region);
-  bool queued = kk_cuda_queue(launch->code.kernel, &grid, kk_cuda_stream(), launch->slots,
-                              (size_t)launch->slot_count * sizeof(kk_element), call->status);
+  bool queued = kk_cuda_launch_or_hold(call, launch->code.kernel, &grid, launch->slots,
+                              (size_t)launch->slot_count * sizeof(kk_element));
   gpu()->mark(NULL, &region);
   if (queued && partials) {
     const kk_launch_grid one_block = {{1, 1, 1}, {BLOCK_THREADS, 1, 1}};

@@ -1,5 +1,6 @@
 #include "backends/cuda/session.h"
 
+#include "backends/cuda/chains.h"
 #include "device/buffer.h"
 #include "device/plugin.h"
 #include "sys/environment.h"
@@ -93,7 +94,7 @@ bool kk_cuda_choose(int device, kk_status *status) {
 }
 
 static bool start_engine(kk_status *status) {
-  static const kk_services services = {kk_acquire_scratch, kk_buffer_release, NULL};
+  static const kk_services services = {kk_acquire_scratch, kk_buffer_release, .launch = kk_cuda_launch_or_hold, .send_held = kk_cuda_send_held};
   const kk_call call = {.space = KK_CUDA, .status = status};
   kk_settings settings = {.threads = 1, .device = current.device};
   if (!kk_check_kokkos_tools(status) || !kk_cuda_retain_context(current.device, status) ||

@@ -1,5 +1,6 @@
 #include "backends/cuda/stream.h"
 
+#include "backends/cuda/chains.h"
 #include "backends/cuda/session.h"
 #include "device/device.h"
 
@@ -17,7 +18,7 @@ static bool move_to(void *stream, kk_status *status) {
   const unsigned without_timing = 2;
   if (stream == current)
     return true;
-  if ((!handover && !kk_cuda_check(kk_cuda.create_event(&handover, without_timing), status)) ||
+  if (!kk_cuda_send_held(status) || (!handover && !kk_cuda_check(kk_cuda.create_event(&handover, without_timing), status)) ||
       !kk_cuda_check(kk_cuda.record_event(handover, current), status) ||
       !kk_cuda_check(kk_cuda.wait_for_event(stream, handover, 0), status))
     return false;
@@ -44,7 +45,8 @@ bool kk_cuda_enter(const kk_call *call) {
     return false;
   pthread_mutex_lock(&lock);
   depth++;
-  return move_to(stream_for(call), call->status) || kk_device_leave(call, false);
+  return ((call->is_one_of_many || kk_cuda_send_held(call->status)) &&
+          move_to(stream_for(call), call->status)) || kk_device_leave(call, false);
 }
 
 void kk_cuda_leave(const kk_call *call, bool succeeded) {

@@ -11,6 +11,7 @@ enum { FULL_QUEUE = 512 };
 enum {
   MOST_IDLE_COLLECTIONS = 6,
   RUNS_WITHOUT_A_STEP = 2000,
+  STEPS_IN_A_LONG_CYCLE = 64,
   MOST_PINNED = KK_COLLECTION_SLACK / 2
 };
 
@@ -29,10 +30,19 @@ static kk_doubt tolerance_after(const kk_frame *frame, effort made) {
   return (kk_doubt){patience * (60e-6 + 2e-9 * heap), patience * bytes};
 }
 
-// Only an incremental collector's step ever ends a cycle, and its steps are long and free little.
+// For when a step has just ended a cycle. A generational collector's does so only while the heap is
+// growing, and an incremental one's does so again and again.
+static bool is_incremental(lua_State *L) {
+  for (int step = 0; step < STEPS_IN_A_LONG_CYCLE; step++)
+    if (lua_gc(L, LUA_GCSTEP, 0) == 1)
+      return true;
+  return false;
+}
+
+// An incremental collector's steps are long, and free little.
 static void take_a_step(const kk_frame *frame) {
   kk_state *state = frame->state;
-  if (lua_gc(frame->L, LUA_GCSTEP, 0) == 1)
+  if (lua_gc(frame->L, LUA_GCSTEP, 0) == 1 && is_incremental(frame->L))
     state->runs_without_a_step = RUNS_WITHOUT_A_STEP;
   // A step that is asked for is never a major collection, and it puts off Lua's own, which may be.
   // So old garbage is ours to collect, by Lua's rule: when the heap has doubled.

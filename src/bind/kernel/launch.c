@@ -135,6 +135,8 @@ static int launch(kernel_call *call, kk_kernel_kind kind) {
   kk_prepare_attachments(frame, call->variant, call->captures, &call->attachments);
   call->launch.code = build->code;
   call->launch.team = build->team;
+  if (kk_is_lone_warp(build->team, call->variant->scratch_bytes))
+    call->launch.block_threads = build->team;
   call->launch.team_bytes = build->team_bytes;
   call->launch.has_copies = build->copied != 0;
   call->launch.slots = slots;

@@ -122,7 +122,7 @@ end
 ---@return string, integer
 local function entries(kernel, level)
   local team = math.max(1, kernel.build.team)
-  local threads = team >= teams.LEAST_BLOCK and team or kernel.program.block_threads or GROUP
+  local threads = teams.is_block(team, kernel.program.scratch_bytes) and team or kernel.program.block_threads or GROUP
   local own = team == threads and "(i64)blockIdx.x"
     or ("blockIdx.x * %dLL + threadIdx.x / %d"):format(threads // team, team)
   local scratch, workspace = place_scratch(kernel, threads // team, own)

@@ -5,8 +5,6 @@ local template = require "kokkos.jit.render.template"
 
 local teams = {}
 
--- Also in src/device/launch.c.
-teams.LEAST_BLOCK = 64
 -- A total of the largest size for each warp.
 teams.SHARED_BYTES = 32 * 128
 
@@ -115,6 +113,14 @@ KK_FUNCTION int kk_nested$id(KK_PARAMETERS$id, kk_total$id *result) {
   return kk_any_in_team(failed);
 }
 ]]
+
+-- Whether a team has a block to itself, as in src/device/launch.c and launch.h.
+---@param size integer
+---@param scratch_bytes integer
+---@return boolean
+function teams.is_block(size, scratch_bytes)
+  return size >= 64 or size == 32 and scratch_bytes > 4096
+end
 
 ---@param size integer
 ---@return string

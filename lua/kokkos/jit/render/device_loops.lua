@@ -55,6 +55,14 @@ $loops {
   }$close
 ]]
 
+-- An array operation has no checks.
+local ONCE = [[
+$loops {
+    const i64 index$along = first$along + at;
+    kk_iterate(KK_ARGUMENTS, 1, $afresh, &total);
+  }$close
+]]
+
 local FLAT = [[
   _Pragma("unroll 1")
   for (i64 item = $own; item < $size; item += gridDim.x * (i64)$teams) {
@@ -163,13 +171,14 @@ end
 ---@return string
 function loops.shaped(level)
   local rank = level.last
-  return fill(WAYS, { loops = rank == 1 and ONE_DIMENSION or MORE_DIMENSIONS }, {
+  local text = level.body.is_built_in and level.body.heavy and ONCE or WAYS
+  return fill(text, { loops = rank == 1 and ONE_DIMENSION or MORE_DIMENSIONS }, {
     along = loops.run_of(1, rank).first,
     planes = "1" .. template.series(1, rank - 2, " * count#", ""),
     outer = template.split(1, rank - 2, "plane", "i64"),
     ways = level.body.heavy and 1 or 4,
     apart = rank == 1 and "KK_GROUP" or 1,
-    afresh = template.series(1, rank, level.body.heavy and "index#" or "kk_afresh(index#)", ", "),
+    afresh = template.series(1, rank, "kk_afresh(index#)", ", "),
     close = rank == 1 and "" or "}",
     proof = level.proof("low", "high"),
   }, level.words)
