@@ -20,6 +20,7 @@ struct {
   cudaStream_t stream;      // at first the default one
   cudaStream_t side_stream; // overtakes running kernels
   int multiprocessors;
+  bool has_tools; // asking Kokkos compares all their callbacks
   void *mailbox;
   int *stop_flag;
   int *one; // pinned, so that a copy engine can raise the flag while every multiprocessor is busy
@@ -67,7 +68,7 @@ void mark(const char *label, uint64_t *region) noexcept try {
 #ifdef KK_HAS_NVTX
   label ? nvtxRangePushA(label) : nvtxRangePop();
 #endif
-  if (!Kokkos::Tools::profileLibraryLoaded())
+  if (!gpu.has_tools)
     return;
   if (label)
     Kokkos::Tools::beginParallelFor(label, 0, region);
@@ -173,6 +174,7 @@ void start_target(kk_settings &settings) {
   check(cudaDeviceGetCacheConfig(&cache_preference));
   initialize_kokkos(1, settings.device);
   check(cudaDeviceSetCacheConfig(cache_preference));
+  gpu.has_tools = Kokkos::Tools::profileLibraryLoaded();
   // From Kokkos 4 on, the default instance has a stream of its own.
   gpu.instance = Kokkos::Cuda().cuda_stream() ? new Kokkos::Cuda(stream()) : new Kokkos::Cuda();
   check(cudaDeviceSynchronize());

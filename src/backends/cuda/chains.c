@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { LONGEST = 16, SHORTEST = 4, SLOTS = 256 };
+enum { LONGEST = 16, SHORTEST = 4, MOST_CHAINS = 256 };
 
 // Building a graph takes about as long as launching its kernels three times.
 enum { SIGHTINGS_FOR_A_GRAPH = 4 };
@@ -19,14 +19,14 @@ typedef struct {
 
 // A graph takes new parameters quickly, but new functions slowly, so each serves one sequence.
 typedef struct {
-  uint64_t hash;
+  uint64_t hash, last_seen;
   int length, sightings;
   void *graph, *executable, *nodes[LONGEST];
 } chain;
 
 static launch held[LONGEST];
 static int held_count;
-static chain chains[SLOTS];
+static chain chains[MOST_CHAINS];
 
 // The driver frees a graph that is running once it has ended.
 static void forget(chain *old) {
@@ -37,17 +37,22 @@ static void forget(chain *old) {
   *old = (chain){0};
 }
 
+// A new one takes the place of the one that was seen longest ago.
 static chain *chain_for(const launch *first, int length) {
+  static uint64_t now;
   uint64_t hash = 0;
   for (int i = 0; i < length; i++)
     hash = (hash + (uintptr_t)first[i].function) * 0x9e3779b97f4a7c15U;
-  chain *slot = &chains[(hash >> 48) % SLOTS];
-  if (slot->hash != hash || slot->length != length) {
-    forget(slot);
-    slot->hash = hash;
-    slot->length = length;
+  chain *found = chains, *oldest = chains;
+  for (; found < chains + MOST_CHAINS && (found->hash != hash || found->length != length); found++)
+    oldest = found->last_seen < oldest->last_seen ? found : oldest;
+  if (found == chains + MOST_CHAINS) {
+    forget(found = oldest);
+    found->hash = hash;
+    found->length = length;
   }
-  return slot;
+  found->last_seen = ++now;
+  return found;
 }
 
 // Adds the node, or changes it once the graph has been built.
@@ -112,6 +117,6 @@ bool kk_cuda_launch_or_hold(const kk_call *call, void *function, const kk_launch
 }
 
 void kk_cuda_forget_chains(void) {
-  for (chain *each = chains; each < chains + SLOTS; each++)
+  for (chain *each = chains; each < chains + MOST_CHAINS; each++)
     forget(each);
 }
