@@ -36,8 +36,9 @@ template <class T> KK_FUNCTION T kk_from_lane(T x, int lane) {
 }
 
 template <class T> KK_FUNCTION T kk_from_first(T x) {
+  /* An exchange alone would not order the first thread's read before the others' writes. */
   if (KK_WARPS == 1)
-    return kk_from_lane(x, 0);
+    return kk_wait_for_team(), kk_from_lane(x, 0);
   if (KK_MEMBER == 0)
     *KK_OF_WARPS(T) = x;
   kk_wait_for_team();
