@@ -109,8 +109,8 @@ template <class T, int ways> struct Map {
 };
 
 template <class T, int ways> void launch(const Call &call, const kk_map_job &job) {
-  for_teams_directly<team_size, 4>(call,
-      "kk.map", divide_up(job.size, team_size * ways),
+  for_teams_directly<team_size, 4>(
+      call, "kk.map", divide_up(job.size, team_size * ways),
       Map<T, ways>{job, is_comparison(job.op) ? KK_BOOL : job.working, is_costly(job.op)});
 }
 

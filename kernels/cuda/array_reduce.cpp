@@ -20,7 +20,8 @@ template <class State> KK_KERNEL State from_thread_above(State state, int distan
 }
 
 // Adjacent narrow elements are loaded a pack at a time, and first joined in a narrow type. Where
-// packs begin depends on the address, so this is only for results that no order can change.
+// packs begin depends on the address, so this is only for results that no order can change, but for
+// the sign of a zero.
 constexpr int pack_bytes = 16;
 
 template <class Own> struct alignas(pack_bytes) Pack {
@@ -29,9 +30,9 @@ template <class Own> struct alignas(pack_bytes) Pack {
 };
 
 template <class T, class R>
-constexpr bool takes_packs = !std::is_same_v<T, uint64_t> &&
-                             (std::is_same_v<R, Extreme<T>> || std::is_same_v<R, Count<T>> ||
-                              std::is_same_v<R, Total<int64_t>>);
+constexpr bool takes_packs =
+    !std::is_same_v<T, uint64_t> && (std::is_same_v<R, Extreme<T>> || std::is_same_v<R, Count<T>> ||
+                                     std::is_same_v<R, Total<int64_t>>);
 
 template <class T, class D, class R>
 KK_KERNEL typename R::State lift_pack(const R &reducer, const Pack<typename D::Type> &pack) {
@@ -151,13 +152,13 @@ template <class T, class R> void reduce_by(const Call &call, kk_reduce_job job, 
     int width = 1;
     while (along && width < warp_size && 2 * width * (lanes < 1024 ? 1 : ways) <= loads)
       width *= 2;
-    const int64_t groups = greater<int64_t>(
-        1, lesser(wanted_threads / (lanes * width), loads / (width * 2 * ways)));
+    const int64_t groups =
+        greater<int64_t>(1, lesser(wanted_threads / (lanes * width), loads / (width * 2 * ways)));
     Scratch<State> partials;
     if (groups > 1)
       partials = Scratch<State>(call, groups * lanes, "kk.reduce.partials");
-    for_teams_directly<team_size, 4>(call,
-        lanes == 1 && job.reducer == KK_TOTAL ? "kk.sum" : "kk.reduce",
+    for_teams_directly<team_size, 4>(
+        call, lanes == 1 && job.reducer == KK_TOTAL ? "kk.sum" : "kk.reduce",
         divide_up(lanes * groups * width, team_size),
         Reduction<T, R>{job, reducer, earlier.data(), partials.data(), width, groups, in_packs});
     if (groups == 1)

@@ -113,13 +113,15 @@ const Kokkos::Cuda &instance() {
   return *gpu.instance;
 }
 
-void detail::launch(const Call &call, const char *label, const void *kernel, cudaFunction_t &function,
-                    const kk_launch_grid &grid, const void *body, size_t bytes) {
+void detail::launch(const Call &call, const char *label, const void *kernel,
+                    cudaFunction_t &function, const kk_launch_grid &grid, const void *body,
+                    size_t bytes) {
   if (!function)
     check(cudaGetFuncBySymbol(&function, kernel));
   uint64_t region = 0;
   mark(label, &region);
-  const bool launched = services->launch(&call, function, &grid, body, bytes);
+  const bool launched =
+      services->launch(&call, function, &grid, call.stream ? call.stream : gpu.stream, body, bytes);
   mark(nullptr, &region);
   if (!launched)
     throw Reported{};

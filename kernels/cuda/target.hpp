@@ -80,7 +80,8 @@ template <class Body> struct SpanKernel {
   KK_KERNEL void operator()(int64_t thread) const { body(Span{thread, count, threads}); }
 };
 
-template <int threads, class Body> __global__ __launch_bounds__(threads, 1) void in_teams(const Body body) {
+template <int threads, class Body>
+__global__ __launch_bounds__(threads, 1) void in_teams(const Body body) {
   body(Team{blockIdx.x, static_cast<int>(threadIdx.y)});
 }
 
@@ -128,8 +129,9 @@ void for_teams(const char *label, int64_t teams, const Body &body) {
   check(cudaGetLastError());
 }
 
-// The same through the driver, for the array operations that come by the thousand. So the launch can
-// be part of a graph, or go to a user's stream, for which Kokkos would first wait for the whole GPU.
+// The same through the driver, for the array operations that come by the thousand. So the launch
+// can be part of a graph, or go to a user's stream, for which Kokkos would first wait for the whole
+// GPU.
 template <int size, int resident = 1, class Body>
 void for_teams_directly(const Call &call, const char *label, int64_t teams, const Body &body) {
   static_assert(size * resident <= 1024 && sizeof body <= 4096, "no GPU takes more");
@@ -137,8 +139,9 @@ void for_teams_directly(const Call &call, const char *label, int64_t teams, cons
   if (teams > INT32_MAX)
     throw Failure{KK_INVALID, "the view is too large for one launch"};
   if (teams > 0)
-    detail::launch(call, label, reinterpret_cast<const void *>(detail::in_teams<size * resident, Body>), function,
-                   {{static_cast<unsigned>(teams), 1, 1}, {1, size, 1}}, &body, sizeof body);
+    detail::launch(
+        call, label, reinterpret_cast<const void *>(detail::in_teams<size * resident, Body>),
+        function, {{static_cast<unsigned>(teams), 1, 1}, {1, size, 1}}, &body, sizeof body);
 }
 
 constexpr int largest_team = 128; // of a for_each

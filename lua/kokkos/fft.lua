@@ -185,8 +185,8 @@ local function to_real_in_one_plan(view, dims, length, scale)
     backward[dim], shifts[i] = { view:extent(dim), 1, -1 }, 1
   end
   local edges <close> = view[ends]
-  local opposite = #dims > 0 and kk.roll(edges[backward], shifts, { dim = dims }) or edges
-  terms[ends] = (edges + kk.conj(opposite)) * (scale / 2)
+  terms[ends] = #dims == 0 and kk.real(edges) * scale
+    or (edges + kk.conj(kk.roll(edges[backward], shifts, { dim = dims }))) * (scale / 2)
   return core.transform(terms, "to real", view.rank - #dims, view.rank, length, 1)
 end
 

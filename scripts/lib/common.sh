@@ -96,5 +96,6 @@ build_sanitized() {
     -DCMAKE_CXX_FLAGS="$flags" -DCMAKE_C_FLAGS="$flags ${extra_flags:-}" -DKK_BUILD_SPEC_HELPERS=ON \
     -DCMAKE_EXE_LINKER_FLAGS=-Wl,--no-as-needed,-lstdc++ \
     "$(sed -n 's/^KK_KOKKOS_CPU:/-D&/p' "$build/CMakeCache.txt")"
-  step "building ${folder##*/}" ninja -C "$folder" -j "$(nproc)" "$@"
+  # The build runs kkrun, and older sanitizers crash where addresses are very random.
+  step "building ${folder##*/}" setarch --addr-no-randomize ninja -C "$folder" -j "$(nproc)" "$@"
 }

@@ -56,8 +56,8 @@ kk_buffer *kk_allocate_partials(const kk_call *call, const kk_launch *launch, in
 
 static int64_t most_blocks(const kk_launch *launch, int64_t threads) {
   return launch->has_copies || launch->team_bytes ? LASTING_BLOCKS
-         : launch->total_slots                    ? REDUCING_BLOCKS * kk_divide_up(USUAL_BLOCK, threads)
-                                                  : INT32_MAX;
+         : launch->total_slots ? REDUCING_BLOCKS * kk_divide_up(USUAL_BLOCK, threads)
+                               : INT32_MAX;
 }
 
 static kk_launch_grid grid_of_teams(const kk_launch *launch, int64_t block_threads) {
@@ -65,7 +65,8 @@ static kk_launch_grid grid_of_teams(const kk_launch *launch, int64_t block_threa
   const int64_t teams = threads / launch->team;
   const int64_t room =
       launch->team_bytes ? MOST_WORKSPACE / (teams * launch->team_bytes) : INT32_MAX;
-  const int64_t most = kk_clamp(room, 1, most_blocks(launch, launch->team > 1 ? threads : USUAL_BLOCK));
+  const int64_t most =
+      kk_clamp(room, 1, most_blocks(launch, launch->team > 1 ? threads : USUAL_BLOCK));
   const int64_t blocks = kk_clamp(kk_divide_up(kk_shape_size(&launch->counts), teams), 1, most);
   return (kk_launch_grid){{(unsigned)blocks, 1, 1}, {(unsigned)threads, 1, 1}};
 }

@@ -17,7 +17,7 @@ typedef struct {
   // Runs a job on the thread that owns OpenMP. False, with the job not run, in a forked child.
   bool (*run_on_owner)(void (*job)(void *), void *context);
   // For the CUDA engine, from backends/cuda/chains.h.
-  bool (*launch)(const kk_call *call, void *function, const kk_launch_grid *grid,
+  bool (*launch)(const kk_call *call, void *function, const kk_launch_grid *grid, void *stream,
                  const void *parameters, size_t bytes);
   bool (*send_held)(kk_status *status);
 } kk_services;

@@ -10,7 +10,8 @@ typedef enum { KK_FORWARD, KK_BACKWARD, KK_FROM_REAL, KK_TO_REAL } kk_direction;
 enum { KK_MOST_TRANSFORMED = 3 };
 
 // Both arrays are dense, apart, and aligned to 16 bytes, with the shape [outer, n..., inner]. No
-// extent is 0. A real form has an `inner` of 1. KK_TO_REAL may overwrite `in`, and on the host has rank 1.
+// extent is 0. A real form has an `inner` of 1. KK_TO_REAL may overwrite `in`, and on the host has
+// rank 1.
 typedef struct {
   kk_direction direction;
   kk_dtype dtype; // the complex one

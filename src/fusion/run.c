@@ -122,7 +122,8 @@ static bool run_group(const runner *run, kk_group *group) {
   kk_arrange(group);
   const kk_call call = kk_call_on(run->call, group->roots[0].node->space);
   const bool interprets = kk_engine_of(call.space)->arrays->interpret;
-  if ((interprets && is_built_in(group)) || (group->member_count == 1 && kk_is_swap(group->roots[0].node)))
+  if ((interprets && is_built_in(group)) ||
+      (group->member_count == 1 && kk_is_swap(group->roots[0].node)))
     return kk_run_alone(&call, group->roots[0].node);
   kk_schedule schedule;
   const kk_code_handles *code = NULL;

@@ -12,7 +12,8 @@ static bool suits(const kk_transforming *request) {
          view->shape.extent[beyond - 1] == kk_extent_in(direction, request->length) &&
          (direction == KK_FROM_REAL ? kk_is_real(view->dtype) : kk_is_complex(view->dtype)) &&
          (direction <= KK_BACKWARD || beyond == view->shape.rank) &&
-         (direction != KK_TO_REAL || ((request->rank == 1 || !kk_is_on_host(view->space)) && !view->buffer->read_only));
+         (direction != KK_TO_REAL ||
+          ((request->rank == 1 || !kk_is_on_host(view->space)) && !view->buffer->read_only));
 }
 
 static kk_transform describe(const kk_transforming *request) {

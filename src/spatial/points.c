@@ -134,7 +134,8 @@ static bool check_values(const kk_call *call, const kk_survey *found) {
 
 bool kk_survey_values(const kk_call *call, const kk_view *view, kk_surveyed *table) {
   table->array = kk_view_array(view);
-  return KK_ENGINE(call, spatial->survey, finite_limits, table) && check_values(call, &table->survey);
+  return KK_ENGINE(call, spatial->survey, finite_limits, table) &&
+         check_values(call, &table->survey);
 }
 
 bool kk_survey_samples(const kk_call *call, const kk_view *points, const kk_survey *known,

@@ -14,8 +14,8 @@ static void free_index(kk_buffer *buffer) {
 }
 
 // Takes the index's survey, if there is one.
-static bool survey_indexed(const kk_call *call, const char *name, const kk_view *points, const kk_index *index,
-                       kk_metric metric, kk_surveyed *table) {
+static bool survey_indexed(const kk_call *call, const char *name, const kk_view *points,
+                           const kk_index *index, kk_metric metric, kk_surveyed *table) {
   if (!index)
     return kk_survey_points(call, name, points, metric, table);
   *table = (kk_surveyed){kk_view_array(points), index->survey};

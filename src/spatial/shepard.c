@@ -59,7 +59,8 @@ bool kk_shepard(const kk_call *outer, const kk_shepard_request *request, kk_view
       !kk_check_point_shape(&call, "queries", queries, metric) ||
       !kk_check_same_dimension(&call, points, queries) ||
       !check_value_shape(&call, points, values) ||
-      !kk_survey_samples(&call, points, request->index ? &request->index->survey : NULL, values, queries, &job))
+      !kk_survey_samples(&call, points, request->index ? &request->index->survey : NULL, values,
+                         queries, &job))
     return false;
   if (job.leaves_one_out && job.values.survey.nan_count > 0)
     return predict_those_with_values(&call, request, result);

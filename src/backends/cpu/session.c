@@ -18,7 +18,8 @@ typedef struct {
 // Even the loading happens on the owner: under OMP_PROC_BIND, libgomp pins the thread that loads
 // it.
 static void start_on_owner(void *context) {
-  static const kk_services services = {kk_acquire_scratch, kk_buffer_release, .run_on_owner = kk_owner_run};
+  static const kk_services services = {kk_acquire_scratch, kk_buffer_release,
+                                       .run_on_owner = kk_owner_run};
   starting *start = context;
   const kk_call call = {.space = KK_OPENMP, .status = &failure};
   const kk_engine *engine = kk_open_engine("engine_cpu.so", &failure);

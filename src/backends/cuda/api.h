@@ -15,7 +15,8 @@ typedef struct {
 } kk_cuda_kernel_node;
 
 // A launch's `extra`, with the driver's markers for a buffer and for its size.
-#define KK_CUDA_PARAMETER_BUFFER(buffer, size) {(void *)1, buffer, (void *)2, size, NULL}
+#define KK_CUDA_PARAMETER_BUFFER(buffer, size)                                                     \
+  { (void *)1, buffer, (void *)2, size, NULL }
 
 typedef struct {
   // Present once the driver has been opened.

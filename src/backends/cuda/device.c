@@ -45,7 +45,8 @@ static bool transfer(const kk_call *call, void *to, const void *from, size_t byt
 
 // The driver takes a copy of memory that is not pinned before it returns.
 static bool send(const kk_call *call, void *to, const void *from, size_t bytes) {
-  return kk_cuda_send_held(call->status) && kk_cuda_check(kk_cuda.send(to, from, bytes, kk_cuda_stream()), call->status);
+  return kk_cuda_send_held(call->status) &&
+         kk_cuda_check(kk_cuda.send(to, from, bytes, kk_cuda_stream()), call->status);
 }
 
 static bool check_pointer(const kk_call *call, const void *pointer) {

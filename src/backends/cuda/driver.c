@@ -152,9 +152,9 @@ void *kk_cuda_function(void *module, const char *name) {
   return kk_cuda.function(&function, module, name) == 0 ? function : NULL;
 }
 
-bool kk_cuda_queue(void *function, const kk_launch_grid *grid, void *stream, void *parameters,
+bool kk_cuda_queue(void *function, const kk_launch_grid *grid, void *stream, const void *parameters,
                    size_t bytes, kk_status *status) {
-  void *extra[] = KK_CUDA_PARAMETER_BUFFER(parameters, &bytes);
+  void *extra[] = KK_CUDA_PARAMETER_BUFFER((void *)parameters, &bytes);
   const unsigned *blocks = grid->blocks, *threads = grid->threads;
   return kk_cuda_check(kk_cuda.launch(function, blocks[0], blocks[1], blocks[2], threads[0],
                                       threads[1], threads[2], 0, stream, NULL, extra),

@@ -36,7 +36,7 @@ void kk_cuda_explain_failure(kk_status *status);
 bool kk_cuda_load_module(const void *image, void **module, kk_status *status);
 void *kk_cuda_function(void *module, const char *name); // NULL if there is none
 
-bool kk_cuda_queue(void *function, const kk_launch_grid *grid, void *stream, void *parameters,
+bool kk_cuda_queue(void *function, const kk_launch_grid *grid, void *stream, const void *parameters,
                    size_t bytes, kk_status *status);
 
 // Host memory that the GPU can write, at the same address.

@@ -71,8 +71,9 @@ bool kk_cuda_launch(const kk_call *call, kk_launch *launch) {
 
   uint64_t region = 0;
   gpu()->mark(launch->label, &region);
-  bool queued = kk_cuda_launch_or_hold(call, launch->code.kernel, &grid, launch->slots,
-                              (size_t)launch->slot_count * sizeof(kk_element));
+  bool queued =
+      kk_cuda_launch_or_hold(call, launch->code.kernel, &grid, kk_cuda_stream(), launch->slots,
+                             (size_t)launch->slot_count * sizeof(kk_element));
   gpu()->mark(NULL, &region);
   if (queued && partials) {
     const kk_launch_grid one_block = {{1, 1, 1}, {BLOCK_THREADS, 1, 1}};

@@ -94,7 +94,9 @@ bool kk_cuda_choose(int device, kk_status *status) {
 }
 
 static bool start_engine(kk_status *status) {
-  static const kk_services services = {kk_acquire_scratch, kk_buffer_release, .launch = kk_cuda_launch_or_hold, .send_held = kk_cuda_send_held};
+  static const kk_services services = {kk_acquire_scratch, kk_buffer_release,
+                                       .launch = kk_cuda_launch_or_hold,
+                                       .send_held = kk_cuda_send_held};
   const kk_call call = {.space = KK_CUDA, .status = status};
   kk_settings settings = {.threads = 1, .device = current.device};
   if (!kk_check_kokkos_tools(status) || !kk_cuda_retain_context(current.device, status) ||

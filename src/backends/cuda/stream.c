@@ -18,7 +18,8 @@ static bool move_to(void *stream, kk_status *status) {
   const unsigned without_timing = 2;
   if (stream == current)
     return true;
-  if (!kk_cuda_send_held(status) || (!handover && !kk_cuda_check(kk_cuda.create_event(&handover, without_timing), status)) ||
+  if (!kk_cuda_send_held(status) ||
+      (!handover && !kk_cuda_check(kk_cuda.create_event(&handover, without_timing), status)) ||
       !kk_cuda_check(kk_cuda.record_event(handover, current), status) ||
       !kk_cuda_check(kk_cuda.wait_for_event(stream, handover, 0), status))
     return false;
@@ -46,7 +47,8 @@ bool kk_cuda_enter(const kk_call *call) {
   pthread_mutex_lock(&lock);
   depth++;
   return ((call->is_one_of_many || kk_cuda_send_held(call->status)) &&
-          move_to(stream_for(call), call->status)) || kk_device_leave(call, false);
+          move_to(stream_for(call), call->status)) ||
+         kk_device_leave(call, false);
 }
 
 void kk_cuda_leave(const kk_call *call, bool succeeded) {
