@@ -7,7 +7,7 @@
 namespace kk {
 namespace {
 
-constexpr int64_t block_size = 512;
+constexpr int64_t block_size = 512; // of 8-byte elements, and as many bytes of narrower ones
 
 class Reader {
 public:
@@ -80,11 +80,15 @@ struct Map {
 void map_span(const void *context, int64_t task) {
   const auto &[job, working, loop, result_size, grain] = *static_cast<const Map *>(context);
   const int64_t first = task * grain, end = lesser(job.size, first + grain);
+  int widest = job.exact ? 8 : kk_dtype_size(working);
+  for (int i = 0; i < job.arity; i++)
+    widest = greater(widest, kk_dtype_size(job.operands[i].array.dtype));
+  const int64_t block = block_size * 8 / widest;
   Reader readers[3];
   for (int i = 0; i < job.arity; i++)
-    readers[i].open(job.operands[i], i == 2 ? KK_BOOL : working, lesser(block_size, end - first));
-  for (int64_t begin = first; begin < end; begin += block_size) {
-    const int64_t count = lesser(block_size, end - begin);
+    readers[i].open(job.operands[i], i == 2 ? KK_BOOL : working, lesser(block, end - first));
+  for (int64_t begin = first; begin < end; begin += block) {
+    const int64_t count = lesser(block, end - begin);
     const void *in[3] = {};
     for (int i = 0; i < job.arity; i++)
       in[i] = readers[i].read(begin, count);

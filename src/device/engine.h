@@ -9,7 +9,7 @@
 #include "base/array.h"
 #include "device/services.h"
 
-enum { KK_ENGINE_VERSION = 9 };
+enum { KK_ENGINE_VERSION = 10 };
 
 typedef struct {
   int threads;

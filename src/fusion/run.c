@@ -91,6 +91,13 @@ static bool run_together(const runner *run, kk_group *group, const kk_schedule *
   return ran;
 }
 
+static bool has_long_dense_rows(const kk_fused_job *job) {
+  bool has = job->extent[job->rank - 1] >= 2048;
+  for (int i = 0; i < job->array_count; i++)
+    has &= job->arrays[i].stride[job->rank - 1] == 1;
+  return has;
+}
+
 // Whether the host's engine has a kernel of its own for just this.
 static bool is_built_in(const kk_group *group) {
   const kk_node *node = group->roots[0].node;
@@ -100,6 +107,8 @@ static bool is_built_in(const kk_group *group) {
            node->inputs[0].from.dtype == node->target.dtype;
   if (group->member_count > 1)
     return false;
+  if (node->role == KK_MAPS && job->rank > 1)
+    return node->size >= LEAST_FOR_A_PLAIN_LOOP && has_long_dense_rows(job);
   if (node->role != KK_REDUCES)
     return job->rank == 1 && (job->step_count == 2 || node->size >= LEAST_FOR_A_PLAIN_LOOP);
   return job->rank == 1 ||

@@ -48,7 +48,8 @@ static void choose_space(const subject *of) {
 static kk_form choose_form(const subject *of) {
   const int count = of->variant->capture_count;
   for (int i = 0; i < count; i++) {
-    const kk_view *view = of->variant->captures[i].written ? captured_view(of, i) : NULL;
+    const kk_view *view =
+        count > 1 && of->variant->captures[i].written ? captured_view(of, i) : NULL;
     for (int j = 0; view && j < count; j++) {
       const kk_view *other = j == i ? NULL : captured_view(of, j);
       if (other && kk_views_may_overlap(view, other))
@@ -132,14 +133,21 @@ static void choose_copies(const subject *of, double iterations, kk_build *build)
 kk_build kk_choose_build(kk_frame *frame, const kk_request *request, const kk_variant *variant,
                          int captures) {
   const subject of = {frame, request, variant, captures};
-  for (int i = 0; i < variant->capture_count; i++)
-    if (variant->captures[i].expect == KK_A_VIEW)
+  bool has_deferred = false, has_tallies = false;
+  for (kk_memory memory = 0; memory < KK_MEMORY_COUNT; memory++)
+    has_deferred |= frame->state->queues[memory].first != NULL;
+  for (int i = 0; i < variant->capture_count; i++) {
+    has_tallies |= variant->captures[i].is_tallied;
+    if (has_deferred && variant->captures[i].expect == KK_A_VIEW)
       kk_settle(frame, captured_view(&of, i),
                 variant->captures[i].written ? KK_TO_WRITE : KK_TO_READ);
+  }
   choose_space(&of);
+  kk_build build = {.memory = kk_memory_of(frame->call.space), .form = choose_form(&of)};
+  if (!variant->nests && !variant->scratch_bytes && !has_tallies)
+    return build;
   const kk_device *device = kk_device_of(frame->call.space);
   const kk_nesting nesting = measure_nesting(&of);
-  kk_build build = {.memory = kk_memory_of(frame->call.space), .form = choose_form(&of)};
   if (variant->nests || variant->scratch_bytes) {
     kk_check(frame, kk_device_start(frame->call.space, &frame->status));
     build.team = device->choose_team ? device->choose_team(&frame->call, &nesting) : 1;

@@ -80,6 +80,9 @@ void kk_read_request(kk_frame *frame, kk_kernel_kind kind, kk_request *request) 
   kk_check_options(frame, KK_OPTIONS, options + (kind != KK_REDUCE));
   if (kind == KK_REDUCE)
     read_ops(frame, request);
+  request->checked = true;
+  if (lua_isnil(frame->L, KK_OPTIONS))
+    return;
   request->checked = kk_flag_option(frame, KK_OPTIONS, "checked", true);
   request->fastmath = kk_flag_option(frame, KK_OPTIONS, "fastmath", false);
   if (kk_option(frame, KK_OPTIONS, "precision")) {
