@@ -74,16 +74,12 @@ struct Map {
   kk_dtype working;
   OperatorLoop loop;
   int result_size;
-  int64_t grain;
+  int64_t block, grain;
 };
 
 void map_span(const void *context, int64_t task) {
-  const auto &[job, working, loop, result_size, grain] = *static_cast<const Map *>(context);
+  const auto &[job, working, loop, result_size, block, grain] = *static_cast<const Map *>(context);
   const int64_t first = task * grain, end = lesser(job.size, first + grain);
-  int widest = job.exact ? 8 : kk_dtype_size(working);
-  for (int i = 0; i < job.arity; i++)
-    widest = greater(widest, kk_dtype_size(job.operands[i].array.dtype));
-  const int64_t block = block_size * 8 / widest;
   Reader readers[3];
   for (int i = 0; i < job.arity; i++)
     readers[i].open(job.operands[i], i == 2 ? KK_BOOL : working, lesser(block, end - first));
@@ -100,9 +96,19 @@ void map_span(const void *context, int64_t task) {
 
 void map(const Call &call, const kk_map_job *job) {
   const kk_dtype working = job->exact ? exact_dtype : job->working;
-  const Map work{*job, working, operator_loop(job->op, working),
+  int widest = job->exact ? 8 : kk_dtype_size(working);
+  for (int i = 0; i < job->arity; i++)
+    widest = greater(widest, kk_dtype_size(job->operands[i].array.dtype));
+  // Each task fills a block with each constant, so a large job has longer ones.
+  const int64_t grain = is_costly(job->op)
+                            ? span_size / 8
+                            : span_size * kk_clamp(job->size / (128 * span_size), 1, 8);
+  const Map work{*job,
+                 working,
+                 operator_loop(job->op, working),
                  is_comparison(job->op) ? 1 : kk_dtype_size(job->working),
-                 is_costly(job->op) ? span_size / 8 : span_size};
+                 block_size * 8 / widest,
+                 grain};
   run_tasks(call, "kk.map", divide_up(job->size, work.grain), map_span, &work);
 }
 
