@@ -100,6 +100,16 @@ support.everywhere("a failing kernel", function(space, there)
     end
   end)
 
+  it("reads nothing ahead through an index that it has not checked", function()
+    local v, places = kk.full(10, 4.0, there), kk.arange(1, 100000, there) % 10 + 1
+    local function f(i)
+      return math.sqrt(v[places[i]])
+    end
+    assert.equal(200000, kk.parallel_reduce(#places, f))
+    places[54321] = 1 << 40
+    raises("has extent 10\n\tin iteration 54321", kk.parallel_reduce, #places, f)
+  end)
+
   it("shows the values in a message that the kernel puts together", function()
     local f = kernel_of([[assert(i ~= 4, "row " .. i .. (" has %.2f%%"):format(i / 3))]], there)
     raises("job.lua:3: row 4 has 1.33%\n", function()

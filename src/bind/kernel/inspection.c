@@ -92,6 +92,7 @@ static int operators(lua_State *L) {
     kk_set_count(L, "arity", row->arity);
     kk_set_flag(L, "compares", row->domain == KK_COMPARISON);
     kk_set_flag(L, "is_real_function", row->domain == KK_REALS && (row->traits & KK_PUBLIC));
+    kk_set_flag(L, "is_costly", row->traits & KK_COSTLY);
     kk_set_text(L, "on_reals", kk_takes_reals(row->domain) ? row->on_reals : NULL);
     kk_set_text(L, "on_integers", kk_takes_integers(row->domain) ? row->on_integers : NULL);
     kk_append(L);

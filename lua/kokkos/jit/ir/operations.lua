@@ -9,6 +9,7 @@ local core = require "kokkos.core"
 ---@field arity integer
 ---@field compares boolean
 ---@field is_real_function boolean It is kk.<name>, and takes any number as a float.
+---@field is_costly boolean
 ---@field on_reals string?
 ---@field on_integers string?
 
@@ -18,6 +19,7 @@ local core = require "kokkos.core"
 ---@field on_reals string? The formula if T is a float type,
 ---@field on_integers string? and otherwise.
 ---@field is_real_function boolean?
+---@field branches boolean? On a GPU, it has a slow path for rare operands.
 
 ---@type table<string, kokkos.jit.Operation>
 local operations = {}
@@ -29,6 +31,7 @@ for _, row in ipairs(core.operators()) do
     on_reals = row.on_reals,
     on_integers = row.on_integers,
     is_real_function = row.is_real_function,
+    branches = row.is_costly or row.name == "divide" or row.name == "sqrt",
   }
 end
 

@@ -186,6 +186,11 @@ end
 
 SPELLINGS.load = element
 
+-- See early_loads.lua.
+function SPELLINGS.keep(_, _, x)
+  return ("kk_keep(%s);"):format(x)
+end
+
 function SPELLINGS.store(names, instruction, _, value)
   return ("%s = %s;"):format(element(names, instruction), value)
 end

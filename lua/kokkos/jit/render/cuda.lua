@@ -28,6 +28,11 @@ KK_FUNCTION float kk_float32(u32 bits) { return __uint_as_float(bits); }
 KK_FUNCTION double kk_float(u64 bits) { return __longlong_as_double((i64)bits); }
 KK_FUNCTION i64 kk_bits(double x) { return __double_as_longlong(x); }
 KK_FUNCTION i64 kk_afresh(i64 x) { asm volatile("" : "+l"(x)); return x; }
+KK_FUNCTION void kk_keep(double x) { asm volatile("" :: "d"(x)); }
+KK_FUNCTION void kk_keep(float x) { asm volatile("" :: "f"(x)); }
+KK_FUNCTION void kk_keep(i64 x) { asm volatile("" :: "l"(x)); }
+KK_FUNCTION void kk_keep(u64 x) { kk_keep((i64)x); }
+template <class T> KK_FUNCTION void kk_keep(T x) { asm volatile("" :: "r"((int)x)); }
 
 /* A flag, never a trap: that would end the CUDA context. The host reads `failure` at any time. */
 KK_FUNCTION int kk_claim(int *claim) { return !*(volatile int *)claim && !atomicExch(claim, 1); }
@@ -143,6 +148,7 @@ end
 ---@type kokkos.jit.Target
 return {
   has_teams = true,
+  loads_early = true,
   prelude = function(kernel)
     return template.fill(PRELUDE, { group = kernel.program.block_threads or GROUP })
       .. (kernel.operations.exchange_warps and FROM_WARP or "")

@@ -40,12 +40,7 @@ $loops {
     i64 next = low, final = high < end ? high : end - 1;
     if (high < end && $proof) {
       int faulty = -1;
-      _Pragma("unroll")
-      for (int way = 0; way < $ways; way++) {
-        const i64 index$along = low + way * $apart;
-        faulty = kk_iterate(KK_ARGUMENTS, 1, $indices, &total) ? way : faulty;
-      }
-      if (faulty < 0 || KK_HAS_FAILED)
+$each      if (faulty < 0 || KK_HAS_FAILED)
         continue;
       next = final = low + faulty * $apart;
     }
@@ -53,6 +48,14 @@ $loops {
     for (i64 index$along = next; index$along <= final; index$along += $apart)
       kk_iterate(KK_ARGUMENTS, 0, $afresh, &total);
   }$close
+]]
+
+local EACH_WAY = [[
+      _Pragma("unroll")
+      for (int way = 0; way < $ways; way++) {
+        $locate
+        $statement
+      }
 ]]
 
 -- An array operation has no checks.
@@ -97,13 +100,7 @@ $sweeps    next = at;
 local SWEEP = [[
     _Pragma("unroll 1")
     for (; at + ($ways - 1) * $team < (int)size; at += $ways * $team) {
-      _Pragma("unroll")
-      for (int way = 0; way < $ways; way++) {
-        const int place = at + way * $team;
-        $split
-        faulty = kk_iterate$id(KK_ARGUMENTS$id, 1, $indices, &total) ? place : faulty;
-      }
-    }
+$each    }
 ]]
 
 -- Up to this cost, a nested body is mostly its loads, and is written out eight times.
@@ -141,14 +138,27 @@ function loops.run_of(first, last)
   return first == 1 and { first = along, last = along } or { first = first, last = last }
 end
 
+-- Does the iterations that `locate` finds, and sets `faulty` to the `name` of one that fails.
+---@param level kokkos.jit.Level
+---@param locate string
+---@param name string
+---@return string
+local function each_way(level, locate, name)
+  local load = "kk_load_early$id(KK_ARGUMENTS$id, $indices);"
+  local iterate = ("faulty = kk_iterate$id(KK_ARGUMENTS$id, 1, $indices, &total) ? %s : faulty;"):format(name)
+  return (level.loads_early and fill(EACH_WAY, { locate = locate, statement = load }) or "")
+    .. fill(EACH_WAY, { locate = locate, statement = iterate })
+end
+
 -- `team` has the words for a call that several threads share.
 ---@param level kokkos.jit.Level
 ---@param team { team: string, member: string, joined: string, failed: string }?
 ---@return string
 function loops.nested(level, team)
   local sweeps, body = {}, level.body
+  local locate = "const int place = at + way * $team; " .. template.split(level.first, level.last, "place", "int")
   for i, ways in ipairs(body.heavy and {} or body.cost <= SMALL and { 8, 2 } or { 2 }) do
-    sweeps[i] = fill(SWEEP, { ways = ways, split = template.split(level.first, level.last, "place", "int") })
+    sweeps[i] = fill(SWEEP, { each = each_way(level, locate, "place") }, { ways = ways })
   end
   return fill(NESTED, {
     sweeps = table.concat(sweeps),
@@ -172,7 +182,8 @@ end
 function loops.shaped(level)
   local rank = level.last
   local text = level.body.is_built_in and level.body.heavy and ONCE or WAYS
-  return fill(text, { loops = rank == 1 and ONE_DIMENSION or MORE_DIMENSIONS }, {
+  local each = each_way(level, "const i64 index$along = low + way * $apart;", "way")
+  return fill(text, { loops = rank == 1 and ONE_DIMENSION or MORE_DIMENSIONS, each = each }, {
     along = loops.run_of(1, rank).first,
     planes = "1" .. template.series(1, rank - 2, " * count#", ""),
     outer = template.split(1, rank - 2, "plane", "i64"),

@@ -21,6 +21,7 @@ local types = require "kokkos.jit.render.types"
 
 ---@class kokkos.jit.Target
 ---@field has_teams boolean? A team's threads all run the outer iteration. Otherwise, one hands out its loops.
+---@field loads_early boolean? See early_loads.lua.
 ---@field blends boolean? See `fail_if` in body.lua.
 ---@field most_branches_inlined integer? A body with more is called by its loops.
 ---@field heading? fun(kernel: kokkos.jit.Kernel): string

@@ -1,6 +1,7 @@
 -- The functions for one iteration of a body, and what a target needs to write the loops around them.
 local _ENV = require "kokkos.standard"
 local define_body = require "kokkos.jit.render.functions"
+local define_early_loads = require "kokkos.jit.render.early_loads"
 local define_total = require "kokkos.jit.render.totals"
 local ir = require "kokkos.jit.ir"
 local parameters = require "kokkos.jit.render.parameters"
@@ -16,6 +17,7 @@ local fill, series = template.fill, template.series
 ---@field last integer
 ---@field parameters kokkos.jit.Parameter[]
 ---@field reduces boolean
+---@field loads_early boolean? It has a kk_load_early.
 ---@field is_independent boolean No iteration touches memory that another does, a local list's included.
 ---@field words table<string, any> For templates: id, first, last, indices, size, place, and a scan's running total.
 ---@field proof fun(low: string, high: string): string As in proof.lua.
@@ -104,6 +106,10 @@ return function(kernel, call)
   local functions = define(body, "kk_body", "kk_total$id *", "item") .. fill(ITERATE, { use = use_of(kernel, body) })
   if call and call.writer then
     functions = functions .. define(call.writer, "kk_write", types.OF_VALUES[body.results[1]] .. " ", "running")
+  end
+  local early_loads = kernel.target.loads_early and define_early_loads(kernel, body, run)
+  if early_loads then
+    functions, level.loads_early = functions .. early_loads, true
   end
   -- The program's own definitions must come before those of its nested calls.
   level.words.definitions = fill(source, level.words)
