@@ -16,21 +16,20 @@ static int grown(int team, double wanted) {
 
 static double lesser(double a, double b) { return a < b ? a : b; }
 
-// Up to a warp, a team costs no barrier, and each thread should have a few elements. It grows from
-// there to fill the GPU; to keep a long row in the cache from one call to the next; and so that
-// scratch does not limit how many threads a multiprocessor holds.
+// A thread should have 8 to 15 elements, which is one sweep with all its loads in flight. With
+// more, too many rows are under way for the cache to keep one from call to call. A team grows from
+// there to fill the GPU, and so that scratch does not limit how many threads a multiprocessor holds.
 int kk_team_on_gpu(const kk_call *call, const kk_nesting *nesting) {
-  enum { LONG_ROW = 2048, FEW_TEAMS = 16, SCRATCH_FOR_A_THREAD = 128 };
+  enum { COALESCING = 8, TWO_SWEEPS = 16, FEW_TEAMS = 16, SCRATCH_FOR_A_THREAD = 128 };
   if (nesting->calls == 0)
     return 1;
   const double inner = nesting->inner,
                filling = (double)kk_device_of(call->space)->model()->threads / 2 / nesting->outer;
-  int team = grown(1, lesser(inner / 4, WARP));
+  int team = grown(1, lesser(inner / 4, nesting->is_guessed ? WARP : COALESCING));
+  team = grown(team, lesser((inner + 1) / TWO_SWEEPS, USUAL_BLOCK * (nesting->calls > 1 ? 2 : 1)));
   const double if_guessed = nesting->outer < FEW_TEAMS ? LARGEST_TEAM : USUAL_BLOCK;
   team =
       grown(team, lesser(filling, nesting->is_guessed && inner < if_guessed ? if_guessed : inner));
-  if (nesting->calls > 1 && inner >= LONG_ROW)
-    team = grown(team, inner / 16);
   const double most_of_use = nesting->is_guessed ? LARGEST_TEAM : grown(WARP, inner);
   if (nesting->scratch_bytes > 0)
     team = grown(grown(team, lesser(inner, USUAL_BLOCK)),
