@@ -116,6 +116,23 @@ block1()
     assert.same({ 1, 6 }, { #program.blocks, #program.blocks[1] })
   end)
 
+  it("unrolls a nest of loops over tiny scratch, but not over a larger one", function()
+    local function is_rolled(side)
+      return compile(function(i)
+        local s = kk.scratch("float64", { side, side })
+        for r = 1, side do
+          for c = r, side do
+            for k = 1, c do
+              s[r][c] = s[r][c] + x[i] * s[k][r] + 1
+            end
+          end
+        end
+        return s[side][side]
+      end, "reduce").has_loops or false
+    end
+    assert.same({ false, true }, { is_rolled(4), is_rolled(7) })
+  end)
+
   it("knows the lengths of nested calls, from which a launch chooses its teams", function()
     local side = 16
     local lengths = compile(function(i)

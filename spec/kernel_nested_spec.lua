@@ -3,7 +3,7 @@ local kk = require "kokkos"
 local support = require "spec.support"
 local list, near, raises, with = support.list, support.near, support.raises, support.with
 
-local SHAPES = { { 1, 1 }, { 2, 70001 }, { 3, 0 }, { 37, 45 }, { 300, 200 }, { 70001, 3 }, { 40000, 13 } }
+local SHAPES = { { 1, 1 }, { 2, 70001 }, { 3, 0 }, { 37, 45 }, { 300, 200 }, { 70001, 3 }, { 40000, 13 }, { 9000, 530 } }
 
 support.everywhere("nested calls", function(_, there)
   local function integers(shape, seed)
@@ -126,6 +126,34 @@ support.everywhere("nested calls", function(_, there)
     raises("an iteration may have 256 KiB of scratch", kk.parallel_for, 1, function(_)
       kk.scratch("int64", 32769)
     end, there)
+  end)
+
+  it("keep the meaning of loops over tiny scratch, which are unrolled", function()
+    local x = integers { 50, 6 }
+    local function sorted_digits(i)
+      local s, number = kk.scratch("int64", 6), 0
+      for j = 1, 6 do
+        s[j] = x[i][j]
+        for k = j, 2, -1 do
+          if s[k - 1] <= s[k] then
+            break
+          end
+          s[k - 1], s[k] = s[k], s[k - 1]
+        end
+      end
+      for j = 1, 6 do
+        number = number * 100 + s[j]
+      end
+      return number + s[i % 6 + 1]
+    end
+    assert.equal(kk.parallel_reduce(50, sorted_digits, { interpret = true }), kk.parallel_reduce(50, sorted_digits))
+    raises("index 4 is out of bounds", kk.parallel_reduce, 50, function(i)
+      local s = kk.scratch("int64", 3)
+      for j = 1, 4 do
+        s[j] = x[i][j]
+      end
+      return s[1]
+    end)
   end)
 
   it("find scratch zeroed before the outer function uses it, in the shape of any view", function()

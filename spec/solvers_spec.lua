@@ -47,7 +47,7 @@ local repeating = setmetatable({ linalg = {} }, { __index = kk })
 for name, solver in pairs(linalg) do
   repeating.linalg[name] = function(a, b)
     local places = kk.arange(0, MANY // #a * #a + #a - 1, { space = a.space }) % #a + 1
-    local results = { solver(a[places], b and b[places]) }
+    local results = { solver(a[places], type(b) == "userdata" and b[places] or b) }
     return table.unpack(support.list(#results, function(i) return results[i][("%d:"):format(- #a)] end))
   end
 end

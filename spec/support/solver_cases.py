@@ -57,8 +57,14 @@ def oblong_cases(topic, dtype, batch, m, n):
     q, r = np.linalg.qr(widened(a))
     check(topic, "(kk.linalg.qr(a))", q, dtype, a=a)
     check(topic, "select(2, kk.linalg.qr(a))", r, dtype, a=a)
+    thin = "kk.linalg.svd(a, {full_matrices = false})"
+    check(topic, f"rebuilt_from_svd({thin})", a, dtype, a=a)
+    eye = np.broadcast_to(np.eye(k, dtype=dtype), (*batch, k, k))
+    check(topic, f"gram(({thin}))", eye, dtype, a=a)
     if k > 1 and "64" in dtype:
+        a = a.copy()
         a[..., -1] = a[..., 0]
+        check(topic, f"gram(({thin}))", eye, dtype, a=a)
     check(topic, "select(2, kk.linalg.svd(a))", np.linalg.svd(widened(a))[1], dtype, a=a)
     check(topic, "rebuilt_from_svd(kk.linalg.svd(a))", a, dtype, a=a)
     for place, side in ((1, m), (3, n)):
@@ -81,6 +87,10 @@ def large():
                 topic, "rebuilt_from_svd(kk.linalg.svd(a, {full_matrices = false}))", a, dtype, a=a
             )
             check(topic, "kk.linalg.svd(a, {vectors = false})", np.linalg.svd(a)[1], dtype, a=a)
+    # On cuda, so few matrices of this size have several threads to a pair of columns.
+    for dtype, n in zip(DTYPES, [32, 17, 16, 23], strict=True):
+        square_cases("square matrices", dtype, (5,), n)
+        oblong_cases("oblong matrices", dtype, (5,), 32, n)
     a, b = tame("float64", (), 300), numbers("float64", (300,))
     check("square matrices", "kk.linalg.solve(a, b)", np.linalg.solve(a, b), "float64", a=a, b=b)
     for first, second in [((), (4,)), ((3, 1), (2,)), ((2,), ())]:

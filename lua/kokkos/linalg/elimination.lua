@@ -37,10 +37,12 @@ local function eliminate(team, w, n, width)
     elseif pivot ~= k then
       sign = -sign
       -- With a lane for each column, 32 rows and a right side would take a team of 64.
-      team.each(n, function(first)
-        for j = first, width, n do
-          w[k][j], w[pivot][j] = w[pivot][j], w[k][j]
-        end
+      team.pick(k + 1, n, pivot, function(i)
+        team.each(n, function(first)
+          for j = first, width, n do
+            w[k][j], w[i][j] = w[i][j], w[k][j]
+          end
+        end)
       end)
     end
     team.each(n, function(i)

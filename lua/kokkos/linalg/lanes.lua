@@ -8,6 +8,7 @@ local kk = require("kokkos.core").api
 ---@field each fun(n: integer, f: fun(i: integer))
 ---@field sum fun(n: integer, f: fun(i: integer): any): any
 ---@field greatest fun(n: integer, f: fun(i: integer): number): number, integer With its place. NaN wins.
+---@field pick fun(first: integer, last: integer, place: integer, f: fun(i: integer)) Calls `f(place)`, for a place in that range.
 ---@field update fun(first: integer, last: integer, find: (fun(i: integer): any, any), put: fun(i: integer, a: any, b: any))
 ---One lane's loop of `put(i, find(i))`, whose turns are independent.
 
@@ -19,6 +20,9 @@ local SHARED = {
   sum = kk.parallel_reduce,
   greatest = function(n, f)
     return kk.parallel_reduce(n, f, { op = "maxloc" })
+  end,
+  pick = function(_, _, place, f)
+    f(place)
   end,
   -- A GPU's thread would otherwise wait for each turn's loads, since they might read the last turn's stores.
   update = function(first, last, find, put)
@@ -62,6 +66,14 @@ local ALONE = {
     end
     return best, place
   end,
+  -- Once this is unrolled, every index is a constant, and the matrix can stay in registers.
+  pick = function(first, last, place, f)
+    for i = first, last do
+      if i == place then
+        f(i)
+      end
+    end
+  end,
   update = function(first, last, find, put)
     for i = first, last do
       put(i, find(i))
@@ -76,16 +88,19 @@ function lanes.suiting(list, largest_alone)
   return (arguments.is_on_host(list) or math.max(list:extent(2), list:extent(3)) <= largest_alone) and ALONE or SHARED
 end
 
--- Gives the first place in the list for which `succeeds` gives false.
+-- Gives the first place in the list for which `succeeds` gives false; and if it gives a number too, the least of those.
 ---@param list kokkos.View
----@param succeeds fun(place: integer): boolean
----@return integer?
+---@param succeeds fun(place: integer): boolean, number?
+---@return integer?, number?
 function lanes.first_failure(list, succeeds)
   local count, is_single = #list, list.dtype == "float32" or list.dtype == "complex64"
-  local first = kk.parallel_reduce("kk.linalg", count, function(place)
-    return succeeds(place) and count + 1 or place
+  local function verdict(place, has_succeeded, ...)
+    return has_succeeded and count + 1 or place, ...
+  end
+  local first, least = kk.parallel_reduce("kk.linalg", count, function(place)
+    return verdict(place, succeeds(place))
   end, { op = "min", checked = false, precision = is_single and "float32" or "float64" })
-  return first <= count and first or nil
+  return first <= count and first or nil, least
 end
 
 -- As large as a number's size, to within a factor of two, and quicker to find.

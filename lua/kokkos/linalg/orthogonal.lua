@@ -4,12 +4,10 @@ local _ENV = require "kokkos.standard"
 local batches = require "kokkos.linalg.batches"
 local kk = require("kokkos.core").api
 local lanes = require "kokkos.linalg.lanes"
+local rotations = require "kokkos.linalg.rotations"
 local conj, square = kk.conj, lanes.square
 
 local orthogonal = {}
-
--- Rotations converge in a fifth of these.
-local MOST_SWEEPS = 60
 
 -- Of the largest element, or 1 if that is 0. It is not finite if some element is not.
 ---@param element fun(i: integer, j: integer): any
@@ -101,50 +99,6 @@ function orthogonal.qr(a, width)
   end), r, q
 end
 
--- Makes the first m items of two columns orthogonal, and turns all `length` alike. Gives 1 if they were not.
----@return number
-local function rotate(team, x, y, m, length, epsilon)
-  local first, second, across = square(x[1]), square(y[1]), conj(x[1]) * y[1]
-  for i = 2, m do
-    first, second, across = first + square(x[i]), second + square(y[i]), across + conj(x[i]) * y[i]
-  end
-  local tolerance = m * epsilon * epsilon
-  if square(across) <= tolerance * first * second or math.min(first, second) < 1e-4 * epsilon * epsilon then
-    return 0.0
-  end
-  local half = 0.5 * (second - first)
-  local radius = math.sqrt(half * half + square(across))
-  local tangent = across / (half < 0 and half - radius or half + radius)
-  local cosine = 1.0 / math.sqrt(1.0 + square(tangent))
-  local sine = cosine * tangent
-  team.update(1, length, function(i)
-    return cosine * x[i] - conj(sine) * y[i], sine * x[i] + cosine * y[i]
-  end, function(i, a, b)
-    x[i], y[i] = a, b
-  end)
-  return 1.0
-end
-
--- One-sided Jacobi. The columns pair off as in a round-robin tournament, so that a round's pairs are independent.
----@return boolean converged
-local function orthogonalize(team, w, n, m, length, epsilon)
-  local rounds = n - 1 + n % 2
-  for _ = 1, MOST_SWEEPS do
-    local turned = 0.0
-    for round = 1, n > 1 and rounds or 0 do
-      turned = turned + team.sum(math.max(1, n // 2), function(pair)
-        local reach = pair - 1 + n % 2
-        local p, q = round + reach, reach == 0 and n or round - reach
-        return rotate(team, w[p > rounds and p - rounds or p], w[q < 1 and q + rounds or q], m, length, epsilon)
-      end)
-    end
-    if turned == 0 then
-      return true
-    end
-  end
-  return false
-end
-
 -- Where the j-th of n values goes, in rising order.
 ---@return integer
 local function rank_of(values, j, n)
@@ -165,6 +119,7 @@ end
 function orthogonal.eigh(a)
   local team, n, epsilon, real = lanes.suiting(a, 6), a:extent(2), epsilon_of(a), batches.real_dtype(a.dtype)
   local values, vectors = batches.new(a, real, n), batches.new(a, a.dtype, n, n)
+  local orthogonalize = rotations.suiting(a, team)
   return lanes.first_failure(a, function(place)
     local w, found, matrix = kk.scratch(a.dtype, { n, lanes.padded(n) }), kk.scratch(real, n), a[place]
     local scale = scale_of(team, function(i, j) return matrix[math.max(i, j)][math.min(i, j)] end, n, n)
@@ -180,7 +135,7 @@ function orthogonal.eigh(a)
     team.each(n, function(j)
       w[j][j] = w[j][j] + shift
     end)
-    local converged = orthogonalize(team, w, n, n, n, epsilon)
+    local converged = orthogonalize(w, n, n, n, epsilon)
     -- Rayleigh's quotient has none of the shift's rounding.
     team.each(n, function(j)
       local v, value = w[j], 0.0
@@ -205,17 +160,29 @@ function orthogonal.eigh(a)
   end), values, vectors
 end
 
--- The rotations that make A's columns orthogonal are V, and leave U S. A QR factorization of that gives U, even where S is 0.
+-- Makes `width` orthonormal columns of n, which are so already except for negligible ones at the end.
+---@return kokkos.View
+local function completed(columns, width)
+  local count, n = #columns, columns:extent(3)
+  local _, r, u = orthogonal.qr(columns, width)
+  local diagonal = kk.real(r):reshape { count, 1, width * n }:subview(kk.ALL, kk.ALL, { 1, n * n, n + 1 })
+  local given <close> = u:subview(kk.ALL, kk.ALL, { 1, n })
+  kk.deep_copy(given, kk.where(kk.lt(diagonal, 0), -given, given))
+  return u
+end
+
+-- The rotations that make A's columns orthogonal are V, and leave U S.
 function orthogonal.svd(a, width)
   local team, m, n, epsilon, real =
     lanes.suiting(a, 3), a:extent(2), a:extent(3), epsilon_of(a), batches.real_dtype(a.dtype)
   local values, adjoint = batches.new(a, real, n), batches.new(a, a.dtype, n, n)
-  local columns <close> = batches.new(a, a.dtype, m, n)
-  local failed = lanes.first_failure(a, function(place)
+  local columns = batches.new(a, a.dtype, m, n)
+  local orthogonalize = rotations.suiting(a, team)
+  local failed, shortest = lanes.first_failure(a, function(place)
     local w, lengths, matrix = kk.scratch(a.dtype, { n, lanes.padded(m + n) }), kk.scratch(real, n), a[place]
     local scale = scale_of(team, function(i, j) return matrix[i][j] end, m, n)
     if scale * 0.0 ~= 0 then
-      return false
+      return false, 0.0
     end
     team.each(n, function(j)
       for i = 1, m do
@@ -223,28 +190,30 @@ function orthogonal.svd(a, width)
       end
       w[j][m + j] = 1
     end)
-    local converged = orthogonalize(team, w, n, m, m + n, epsilon)
+    local converged = orthogonalize(w, n, m, m + n, epsilon)
     team.each(n, function(j)
       lengths[j] = math.sqrt(kk.real(inner(w[j], w[j], 1, m)))
     end)
     team.each(n, function(j)
-      local rank = n + 1 - rank_of(lengths, j, n)
+      local rank, unit = n + 1 - rank_of(lengths, j, n), lengths[j] > 0 and 1.0 / lengths[j] or 0.0
       values[place][rank] = lengths[j] * scale
       for i = 1, m do
-        columns[place][i][rank] = w[j][i]
+        columns[place][i][rank] = w[j][i] * unit
       end
       for i = 1, n do
         adjoint[place][rank][i] = conj(w[j][m + i])
       end
     end)
-    return converged
+    return converged, -team.greatest(n, function(j) return -lengths[j] end)
   end)
+  if not failed and width == n and shortest > epsilon then
+    return nil, values, columns, adjoint
+  end
+  local partial <close> = columns
   if failed or width == 0 then
     return failed, values
   end
-  local _, r, u = orthogonal.qr(columns, width)
-  local diagonal = kk.real(r):reshape { #a, width * n }:subview(kk.ALL, { 1, n * n, n + 1 })
-  return nil, values, u, kk.where(kk.lt(diagonal, 0):reshape { #a, n, 1 }, -adjoint, adjoint)
+  return nil, values, completed(partial, width), adjoint
 end
 
 return orthogonal

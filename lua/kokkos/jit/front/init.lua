@@ -10,12 +10,12 @@ local callbacks = require "kokkos.jit.front.callbacks"
 local calls = require "kokkos.jit.front.calls"
 local core = require "kokkos.core"
 local ir = require "kokkos.jit.ir"
-local loops = require "kokkos.jit.front.loops"
 local packed = require "kokkos.jit.front.packed"
 local random = require "kokkos.jit.front.random"
 local records = require "kokkos.jit.front.records"
 local states = require "kokkos.jit.front.states"
 local translate_region = require "kokkos.jit.front.regions"
+local unrolling = require "kokkos.jit.front.unrolling"
 local values = require "kokkos.jit.front.values"
 local views = require "kokkos.jit.front.views"
 
@@ -23,8 +23,6 @@ local views = require "kokkos.jit.front.views"
 local MOST_IMPROVEMENTS, MOST_ATTEMPTS = 4, 100
 -- An improvement must leave room for the rest of a launch's parameters.
 local MOST_ARGUMENTS = 100
--- Unrolling short loops may add so many statements. More would take too long to compile.
-local MOST_GROWTH = 1000
 
 ---@class kokkos.jit.Request: kokkos.jit.Loops
 ---@field checked boolean
@@ -127,28 +125,6 @@ local function attempt(subject, request, plan, earlier)
   return program, b
 end
 
----@param program kokkos.jit.Program
----@return integer statements, integer bodies_with_loops
-local function measure(program)
-  local statements, with_loops = 0, 0
-  for _, body in ipairs(ir.bodies(program)) do
-    with_loops = with_loops + (body.heavy and 1 or 0)
-    for _ in ir.statements(body) do
-      statements = statements + 1
-    end
-  end
-  return statements, with_loops
-end
-
----@param unrolled kokkos.jit.Program
----@param rolled kokkos.jit.Program
----@return boolean
-local function has_gained(unrolled, rolled)
-  local size, with_loops = measure(unrolled)
-  local size_before, with_loops_before = measure(rolled)
-  return with_loops < with_loops_before and size <= size_before + MOST_GROWTH
-end
-
 -- Raises a table with a `refusal`, if the function is outside the subset.
 ---@param subject function
 ---@param request kokkos.jit.Request
@@ -177,7 +153,7 @@ return function(subject, request)
       best = outcome
     end
     successes = successes + (worked and 1 or 0)
-    if plan.changes == changes and best == outcome and not rolled and loops.wish_for_short(b) then
+    if plan.changes == changes and best == outcome and not rolled and unrolling.wish(b, outcome) then
       rolled = best
     end
     if plan.changes == changes or successes > MOST_IMPROVEMENTS then
@@ -187,5 +163,5 @@ return function(subject, request)
   if not best then
     error(refusal)
   end
-  return rolled and not has_gained(best, rolled) and rolled or best
+  return rolled and not unrolling.has_gained(best, rolled) and rolled or best
 end

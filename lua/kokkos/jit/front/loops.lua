@@ -15,6 +15,7 @@ local loops = { instructions = {} }
 
 -- The turns that are unrolled for speed, and when nothing else will do.
 local FEW_TURNS, MANY_TURNS = 32, 256
+local TURNS_OVER_SCRATCH = 12
 -- For speed, the loops around one another come to no more instructions than this.
 local MOST_UNROLLED = 4000
 -- Short loops around one another have no more turns than this together.
@@ -144,6 +145,17 @@ function loops.wish_for_short(b)
     if not rolled.region.has_long_loop and not b.plan.unrolled[start] then
       has_any = b:wish(b.plan.unrolled, start, FEW_TURNS)
     end
+  end
+  return has_any
+end
+
+-- The same for every short loop, whatever is around it. One whose ends follow another's counter turns out short too.
+---@param b kokkos.jit.Builder
+---@return boolean
+function loops.wish_for_all_short(b)
+  local has_any = false
+  for start in pairs(b.rolled) do
+    has_any = not b.plan.unrolled[start] and b:wish(b.plan.unrolled, start, TURNS_OVER_SCRATCH) or has_any
   end
   return has_any
 end
