@@ -434,6 +434,35 @@ support.on_each_space("linear algebra", function(space, on)
     raises("the batches do not broadcast", kk.matmul, a:reshape { 2, 1, 3 }, kk.stack { a, a, a }:reshape { 3, 3, 2 })
   end)
 
+  it("of floats equal those of integers, at every remainder and in every layout #vectors", function()
+    local seed = 0
+    local function whole_numbers(shape)
+      seed = seed + 1
+      return (kk.random(shape, { seed = seed, space = space }) * 9 - 4):astype "int64"
+    end
+    -- The same elements: as they are, by columns, and as every other one of a larger view.
+    local function layouts(matrix, dtype)
+      local dense = matrix:astype(dtype)
+      local spaced = kk.stack({ dense, dense + 1 }, { dim = 3 })[":, :, 1"]
+      local column = kk.concat({ dense, dense + 1 }, { dim = 2 })[":, 1:" .. matrix:extent(2)]
+      return { dense, dense:transpose():clone():transpose(), spaced, column }
+    end
+    local sizes = { { 9, 9001, 1 }, { 1, 4100, 37 }, { 3000, 70, 1 }, { 1, 70, 3000 }, { 300, 65, 64 }, { 70, 130, 127 } }
+    for n = 1, 130 do
+      sizes[#sizes + 1] = { 1 + n % 9, 1 + n % 19, n }
+      sizes[#sizes + 1] = { 1 + n % 11, n, 1 }
+    end
+    for place, size in ipairs(sizes) do
+      local a, b = whole_numbers { size[1], size[2] }, whole_numbers { size[2], size[3] }
+      local expected, dtype = kk.matmul(a, b), place % 3 == 0 and "float32" or "float64"
+      for _, left in ipairs(layouts(a, dtype)) do
+        for _, right in ipairs(layouts(b, dtype)) do
+          assert.equal(0, kk.abs(kk.matmul(left, right) - expected):max(), table.concat(size, " "))
+        end
+      end
+    end
+  end)
+
   it("does not read what its result's memory held before", function()
     local A = kk.sparse({ 2 }, { 1 }, 3, { 200, 200 }, on)
     for _, x in ipairs { kk.view("float64", 200, on):fill(1), kk.view("float64", { 200, 200 }, on):fill(1) } do

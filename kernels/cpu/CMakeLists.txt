@@ -15,7 +15,7 @@ target_compile_options(engine_cpu PRIVATE -ffp-contract=off -Wno-psabi -fno-plt)
 function(kk_add_simd_table name)
   add_library(simd_${name} OBJECT simd/kernels.cpp)
   set_target_properties(simd_${name} PROPERTIES CXX_VISIBILITY_PRESET hidden)
-  target_include_directories(simd_${name} PRIVATE ..)
+  target_include_directories(simd_${name} PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(simd_${name} PRIVATE KK_SIMD_TABLE=simd_${name})
   target_compile_options(simd_${name} PRIVATE -ffp-contract=fast -fopenmp-simd ${ARGN})
   # Otherwise GCC gives each long polynomial whole, and the CPU cannot see as far as the next.

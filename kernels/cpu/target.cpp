@@ -1,4 +1,5 @@
 // Starts the CPU engine's Kokkos, and hands it work.
+#include "cpu/simd/kernels.hpp"
 #include "entries.hpp"
 #include "kokkos_version.hpp"
 #include "launch.hpp"
@@ -90,6 +91,7 @@ std::string describe_target() {
 void add_target_entries(kk_engine &table) {
   table.run_compiled = guarded<run_compiled>;
   table.run_tasks = guarded<run_tasks>;
+  table.multiply = [](const kk_product *product) { simd_kernels().multiply(*product); };
 }
 
 void copy_bytes(const Call &call, void *to, const void *from, int64_t bytes) {

@@ -7,9 +7,10 @@
 #define KK_DEVICE_ENGINE_H
 
 #include "base/array.h"
+#include "device/products.h"
 #include "device/services.h"
 
-enum { KK_ENGINE_VERSION = 10 };
+enum { KK_ENGINE_VERSION = 11 };
 
 typedef struct {
   int threads;
@@ -87,6 +88,8 @@ typedef struct {
   // Calls `task` for each index below `count`, on the space's threads.
   bool (*run_tasks)(const kk_call *call, const char *label, int64_t count,
                     void (*task)(const void *context, int64_t index), const void *context);
+  // Floats, on the calling thread, for a small b or a vector. Any thread may call it.
+  void (*multiply)(const kk_product *product);
 
   bool (*fill)(const kk_call *call, const kk_array *to, kk_element value);
   // The arrays have one shape and dtype, and do not overlap.

@@ -18,7 +18,8 @@ static double lesser(double a, double b) { return a < b ? a : b; }
 
 // A thread should have 8 to 15 elements, which is one sweep with all its loads in flight. With
 // more, too many rows are under way for the cache to keep one from call to call. A team grows from
-// there to fill the GPU, and so that scratch does not limit how many threads a multiprocessor holds.
+// there to fill the GPU, and so that scratch does not limit how many threads a multiprocessor
+// holds.
 int kk_team_on_gpu(const kk_call *call, const kk_nesting *nesting) {
   enum { COALESCING = 8, TWO_SWEEPS = 16, FEW_TEAMS = 16, SCRATCH_FOR_A_THREAD = 128 };
   if (nesting->calls == 0)

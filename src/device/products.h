@@ -4,6 +4,8 @@
 
 #include "base/dtype.h"
 
+#include <stdalign.h>
+
 // The libraries have a routine for each of four dtypes. Tables of them are in this order.
 enum { KK_FLOATING_DTYPES = 4 };
 static inline int kk_routine_for(kk_dtype dtype) {
@@ -12,8 +14,8 @@ static inline int kk_routine_for(kk_dtype dtype) {
 
 // 1, in such a dtype, aligned as CUDA's complex types are.
 static inline const void *kk_one_in(kk_dtype dtype) {
-  _Alignas(16) static const kk_complex128 wide = {1, 0};
-  _Alignas(16) static const kk_complex64 narrow = {1, 0};
+  alignas(16) static const kk_complex128 wide = {1, 0};
+  alignas(16) static const kk_complex64 narrow = {1, 0};
   return kk_part_dtype(dtype) == KK_FLOAT32 ? (const void *)&narrow : &wide;
 }
 
@@ -38,6 +40,13 @@ typedef struct {
 // The spacing of the elements of a product's first row of a, and first column of b.
 static inline int kk_row_step(kk_matrix a) { return a.transposed ? a.leading : 1; }
 static inline int kk_column_step(kk_matrix b) { return b.transposed ? 1 : b.leading; }
+
+// The CPU engine needs the rows of b to be dense, or else b itself if it is a vector for a's rows.
+// It first gathers any other b, which may have so many elements.
+enum { KK_MOST_GATHERED = 4096 };
+static inline bool kk_must_gather(const kk_product *p) {
+  return p->n > 1 ? kk_row_step(p->b) != 1 : !p->a.transposed && kk_column_step(p->b) != 1;
+}
 
 // The part of a matrix from this row and column on.
 static inline kk_matrix kk_matrix_from(kk_matrix matrix, kk_dtype dtype, int64_t row,

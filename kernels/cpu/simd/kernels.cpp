@@ -3,6 +3,7 @@
 #include "cpu/simd/kernels.hpp"
 
 #include "cpu/simd/lanes.hpp"
+#include "cpu/simd/products.hpp"
 #include "spatial/weights.hpp"
 
 namespace kk {
@@ -75,8 +76,16 @@ void weigh(const Weighting &weighting, const Sample<T> *samples, int64_t count,
                [&](auto method) { weigh_tile<decltype(method)>(weighting, samples, count, tile); });
 }
 
+void multiply(const kk_product &product) {
+  if (product.dtype == KK_FLOAT32)
+    multiply_directly<float>(product);
+  else
+    multiply_directly<double>(product);
+}
+
 } // namespace
 
-const SimdKernels KK_SIMD_TABLE = {mark_newlines, expand_masks, weigh<float>, weigh<double>};
+const SimdKernels KK_SIMD_TABLE = {mark_newlines, expand_masks, weigh<float>, weigh<double>,
+                                   multiply};
 
 } // namespace kk
