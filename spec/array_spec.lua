@@ -447,10 +447,11 @@ support.on_each_space("linear algebra", function(space, on)
       local column = kk.concat({ dense, dense + 1 }, { dim = 2 })[":, 1:" .. matrix:extent(2)]
       return { dense, dense:transpose():clone():transpose(), spaced, column }
     end
-    local sizes = { { 9, 9001, 1 }, { 1, 4100, 37 }, { 3000, 70, 1 }, { 1, 70, 3000 }, { 300, 65, 64 }, { 70, 130, 127 } }
+    local sizes = { { 9, 9001, 1 }, { 1, 4100, 37 }, { 3000, 70, 1 }, { 1, 70, 3000 }, { 300, 65, 64 }, { 70, 130, 127 }, { 13, 601, 530 }, { 7, 9000, 3 }, { 100, 300, 257 } }
     for n = 1, 130 do
       sizes[#sizes + 1] = { 1 + n % 9, 1 + n % 19, n }
       sizes[#sizes + 1] = { 1 + n % 11, n, 1 }
+      sizes[#sizes + 1] = { 2 + n % 13, 130, 128 + n }
     end
     for place, size in ipairs(sizes) do
       local a, b = whole_numbers { size[1], size[2] }, whole_numbers { size[2], size[3] }
@@ -519,7 +520,7 @@ describe("the linear algebra libraries", function()
     local code = [[
       local kk = require "kokkos"
       local function threads() return io.open("/proc/self/status"):read("a"):match "Threads:%s*(%d+)" end
-      local a = kk.random({ 600, 600 }, { space = "openmp" })
+      local a = kk.view("complex128", { 600, 600 }, { space = "openmp" })
       local before = threads()
       print(select(2, pcall(kk.matmul, a, a)), threads() == before)
     ]]

@@ -53,13 +53,13 @@ describe("a node with 300 threads", function()
   it("multiplies matrices, though OpenBLAS was built for fewer #unsanitized", function()
     local code = [[
       local kk = require "kokkos"
-      local a = kk.view("float32", { 4000, 4000 }):fill(1)
+      local a = kk.view("complex64", { 2400, 2400 }):fill(1)
       for _ = 1, 3 do
-        local product <close> = kk.matmul(a, a)
+        local product <close> = kk.real(kk.matmul(a, a))
         print(product:min(), product:max())
       end]]
     assert.equal(
-      ("4000.0\t4000.0\n"):rep(3),
+      ("2400.0\t2400.0\n"):rep(3),
       shell.output {
         shell.kkrun,
         "--space",

@@ -91,7 +91,7 @@ std::string describe_target() {
 void add_target_entries(kk_engine &table) {
   table.run_compiled = guarded<run_compiled>;
   table.run_tasks = guarded<run_tasks>;
-  table.multiply = [](const kk_product *product) { simd_kernels().multiply(*product); };
+  table.multiplier_for = [](const kk_product *job) { return simd_kernels().multiplier_for(*job); };
 }
 
 void copy_bytes(const Call &call, void *to, const void *from, int64_t bytes) {

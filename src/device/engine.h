@@ -88,8 +88,8 @@ typedef struct {
   // Calls `task` for each index below `count`, on the space's threads.
   bool (*run_tasks)(const kk_call *call, const char *label, int64_t count,
                     void (*task)(const void *context, int64_t index), const void *context);
-  // Floats, on the calling thread, for a small b or a vector. Any thread may call it.
-  void (*multiply)(const kk_product *product);
+  // For this product and any tile of it. NULL where BLAS is as fast.
+  kk_multiplier (*multiplier_for)(const kk_product *product);
 
   bool (*fill)(const kk_call *call, const kk_array *to, kk_element value);
   // The arrays have one shape and dtype, and do not overlap.

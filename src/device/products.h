@@ -37,16 +37,12 @@ typedef struct {
   int64_t count, a_step, b_step;
 } kk_product;
 
+// Works on the calling thread, and gives false if it is out of memory.
+typedef bool (*kk_multiplier)(const kk_product *product);
+
 // The spacing of the elements of a product's first row of a, and first column of b.
 static inline int kk_row_step(kk_matrix a) { return a.transposed ? a.leading : 1; }
 static inline int kk_column_step(kk_matrix b) { return b.transposed ? 1 : b.leading; }
-
-// The CPU engine needs the rows of b to be dense, or else b itself if it is a vector for a's rows.
-// It first gathers any other b, which may have so many elements.
-enum { KK_MOST_GATHERED = 4096 };
-static inline bool kk_must_gather(const kk_product *p) {
-  return p->n > 1 ? kk_row_step(p->b) != 1 : !p->a.transposed && kk_column_step(p->b) != 1;
-}
 
 // The part of a matrix from this row and column on.
 static inline kk_matrix kk_matrix_from(kk_matrix matrix, kk_dtype dtype, int64_t row,

@@ -2,8 +2,9 @@
 // here may call a function that another file could also emit, or the linker would pick one copy.
 #include "cpu/simd/kernels.hpp"
 
+#include "cpu/simd/direct_product.hpp"
 #include "cpu/simd/lanes.hpp"
-#include "cpu/simd/products.hpp"
+#include "cpu/simd/packed_product.hpp"
 #include "spatial/weights.hpp"
 
 namespace kk {
@@ -76,16 +77,23 @@ void weigh(const Weighting &weighting, const Sample<T> *samples, int64_t count,
                [&](auto method) { weigh_tile<decltype(method)>(weighting, samples, count, tile); });
 }
 
-void multiply(const kk_product &product) {
-  if (product.dtype == KK_FLOAT32)
-    multiply_directly<float>(product);
-  else
-    multiply_directly<double>(product);
+template <template <class> class Method> bool multiply(const kk_product *job) {
+  return job->dtype == KK_FLOAT32 ? Method<float>::multiply(*job) : Method<double>::multiply(*job);
+}
+
+kk_multiplier multiplier_for(const kk_product &job) {
+  if (!kk_is_real(job.dtype))
+    return nullptr;
+  if (is_direct(job))
+    return multiply<DirectProduct>;
+  if constexpr (vector_bytes == 64)
+    return job.n > 1 ? multiply<PackedProduct> : nullptr;
+  return nullptr;
 }
 
 } // namespace
 
 const SimdKernels KK_SIMD_TABLE = {mark_newlines, expand_masks, weigh<float>, weigh<double>,
-                                   multiply};
+                                   multiplier_for};
 
 } // namespace kk

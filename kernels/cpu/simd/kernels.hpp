@@ -26,7 +26,7 @@ struct SimdKernels {
   void (*expand_masks)(const uint64_t *masks, int64_t origin, int64_t *positions, int64_t count);
   void (*weigh_float)(const Weighting &, const Sample<float> *, int64_t, QueryTile<float> &);
   void (*weigh_double)(const Weighting &, const Sample<double> *, int64_t, QueryTile<double> &);
-  void (*multiply)(const kk_product &);
+  kk_multiplier (*multiplier_for)(const kk_product &);
 };
 
 extern const SimdKernels simd_baseline, simd_avx2, simd_avx512;

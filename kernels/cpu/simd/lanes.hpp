@@ -25,6 +25,34 @@ template <class T> struct LanesOf {
 };
 template <class T> using Lanes = typename LanesOf<T>::Type;
 
+// So many neighbouring elements, in one register.
+template <class T, int width> struct PackOf {
+  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from a dependent alias
+  typedef T Type __attribute__((vector_size(width * sizeof(T))));
+};
+template <class T> struct PackOf<T, 1> { using Type = T; };
+template <class T, int width> using Pack = typename PackOf<T, width>::Type;
+
+template <int width, class T> KK_KERNEL Pack<T, width> load_pack(const T *from) {
+  Pack<T, width> pack;
+  __builtin_memcpy(&pack, from, sizeof pack);
+  return pack;
+}
+
+template <class T, class Elements> KK_KERNEL void store_pack(T *to, Elements pack) {
+  __builtin_memcpy(to, &pack, sizeof pack);
+}
+
+template <class T, int width> KK_KERNEL T add_lanes(Pack<T, width> pack) {
+  if constexpr (width == 1) {
+    return pack;
+  } else {
+    Pack<T, width / 2> halves[2];
+    __builtin_memcpy(halves, &pack, sizeof pack);
+    return add_lanes<T, width / 2>(halves[0] + halves[1]);
+  }
+}
+
 // To 12 bits or more.
 #if defined(__AVX512F__)
 KK_KERNEL Lanes<float> estimate_inverse_root(Lanes<float> x) {

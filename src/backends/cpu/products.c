@@ -4,15 +4,13 @@
 #include "backends/cpu/session.h"
 #include "device/device.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { DOT_CHUNK = 1 << 15, SMALLEST_TILE = 32 };
 
 // What it costs to begin a product, in multiplications.
 enum { CALL_WORK = 1000 };
-
-// The engine's own loops are as fast as BLAS, or faster, while b has at most so many elements.
-enum { LARGEST_DIRECT_FACTOR = 128 * 128 };
 
 // In multiplications: too few to share among threads, and too many to go between looks for Ctrl-C.
 static const double small_task = 1 << 17, large_task = 1e10;
@@ -21,32 +19,29 @@ static int least(int64_t a, int64_t b) { return (int)(a < b ? a : b); }
 
 static int threads_of(const kk_call *call) { return call->space == KK_OPENMP ? kk_cpu_threads : 1; }
 
-typedef void (*multiplier)(const kk_product *product);
+// How the tasks of one call multiply.
+typedef struct {
+  kk_multiplier own; // the engine's; NULL for OpenBLAS
+  atomic_bool is_out_of_memory;
+} method;
 
-static void multiply_by_blas(const kk_product *all) {
-  for (int64_t i = 0; i < all->count; i++) {
-    const kk_product one = kk_product_part(*all, i, 1);
+static void multiply(method *way, const kk_product *product) {
+  if (way->own && !way->own(product))
+    way->is_out_of_memory = true;
+  for (int64_t i = 0; !way->own && i < product->count; i++) {
+    const kk_product one = kk_product_part(*product, i, 1);
     kk_openblas_multiply(&one);
   }
 }
 
-static multiplier multiplier_for(const kk_call *call, const kk_product *product) {
-  const int64_t size = (int64_t)product->k * product->n;
-  const bool is_direct = kk_must_gather(product) ? size <= KK_MOST_GATHERED
-                                                 : product->n == 1 || size <= LARGEST_DIRECT_FACTOR;
-  return is_direct && kk_is_real(product->dtype) ? kk_engine_of(call->space)->multiply
-                                                 : multiply_by_blas;
-}
-
-static bool share_out(const kk_call *call, bool calls_blas, int64_t tasks,
+static bool share_out(const kk_call *call, const method *way, int64_t tasks,
                       void (*task)(const void *, int64_t), const void *context) {
-  if (!calls_blas)
-    return KK_ENGINE(call, run_tasks, "kk.matmul", tasks, task, context);
-  if (!kk_openblas_enter(least(tasks, threads_of(call)), call->status))
+  if (!way->own && !kk_openblas_enter(least(tasks, threads_of(call)), call->status))
     return false;
   const bool ran = KK_ENGINE(call, run_tasks, "kk.matmul", tasks, task, context);
-  kk_openblas_leave();
-  return ran;
+  if (!way->own)
+    kk_openblas_leave();
+  return ran && (!way->is_out_of_memory || kk_fail(call->status, KK_NO_MEMORY, "out of memory"));
 }
 
 typedef struct {
@@ -65,7 +60,7 @@ bool kk_cpu_dot(const kk_call *call, const kk_dot_product *dot, double *total) {
   const chunked_dot chunked = {*dot, calloc((size_t)chunks, sizeof(double))};
   if (!chunked.partials)
     return kk_fail(call->status, KK_NO_MEMORY, "out of memory");
-  const bool ran = share_out(call, true, chunks, multiply_chunk, &chunked);
+  const bool ran = share_out(call, &(method){0}, chunks, multiply_chunk, &chunked);
   *total = 0;
   for (int64_t i = 0; i < chunks; i++)
     *total += chunked.partials[i];
@@ -74,7 +69,7 @@ bool kk_cpu_dot(const kk_call *call, const kk_dot_product *dot, double *total) {
 }
 
 typedef struct {
-  multiplier multiply;
+  method *way;
   kk_product whole;
   int rows, columns; // of a tile
   // The tiles are square, and each above the diagonal is copied to its place below.
@@ -105,34 +100,34 @@ static void multiply_tile(const void *context, int64_t index) {
           .data;
   part.m = least(tiled->rows, part.m - row);
   part.n = least(tiled->columns, part.n - column);
-  tiled->multiply(&part);
+  multiply(tiled->way, &part);
   if (tiled->is_mirrored && row < column)
     mirror(&tiled->whole, &part, row, column);
 }
 
 // A matrix times its own transpose is symmetric, so nearly half of its tiles need no product.
-static bool multiply_by_transpose(const kk_call *call, const kk_product *product) {
+static bool multiply_by_transpose(const kk_call *call, method *way, const kk_product *product) {
   enum { FEWEST_ACROSS = 6 };
   int side = SMALLEST_TILE * (int)kk_divide_up(product->m, (int64_t)FEWEST_ACROSS * SMALLEST_TILE);
   for (;; side = (int)kk_divide_up(side, SMALLEST_TILE) * (SMALLEST_TILE / 2)) {
     const int64_t across = kk_divide_up(product->m, side);
     if (side <= SMALLEST_TILE || (across * across >= 4 * (int64_t)threads_of(call) &&
                                   (double)side * side * product->k <= large_task))
-      return share_out(call, true, across * across, multiply_tile,
-                       &(tiled_product){multiply_by_blas, *product, side, side, true});
+      return share_out(call, way, across * across, multiply_tile,
+                       &(tiled_product){way, *product, side, side, true});
   }
 }
 
 // Halves the tiles until each thread has two.
-static bool multiply_in_tiles(const kk_call *call, const kk_product *product) {
+static bool multiply_in_tiles(const kk_call *call, method *way, const kk_product *product) {
   enum { LEAST_MIRRORED = 384, LEAST_DEPTH = 64 };
   const kk_matrix a = product->a, b = product->b;
   if (a.data == b.data && a.leading == b.leading && a.transposed != b.transposed &&
       kk_is_real(product->dtype) && product->m == product->n && product->m >= LEAST_MIRRORED &&
       product->k >= LEAST_DEPTH)
-    return multiply_by_transpose(call, product);
+    return multiply_by_transpose(call, way, product);
   const int threads = threads_of(call);
-  tiled_product tiled = {multiplier_for(call, product), *product, product->m, product->n, false};
+  tiled_product tiled = {way, *product, product->m, product->n, false};
   for (;;) {
     const int64_t tiles =
         kk_divide_up(product->m, tiled.rows) * kk_divide_up(product->n, tiled.columns);
@@ -140,13 +135,13 @@ static bool multiply_in_tiles(const kk_call *call, const kk_product *product) {
     int *longer = tiled.rows >= tiled.columns ? &tiled.rows : &tiled.columns;
     const bool starves_threads = threads > 1 && tiles < 2 * (int64_t)threads && work > small_task;
     if (*longer <= SMALLEST_TILE || !(starves_threads || work > large_task))
-      return share_out(call, tiled.multiply == multiply_by_blas, tiles, multiply_tile, &tiled);
+      return share_out(call, way, tiles, multiply_tile, &tiled);
     *longer = (int)kk_divide_up(*longer, SMALLEST_TILE) * (SMALLEST_TILE / 2);
   }
 }
 
 typedef struct {
-  multiplier multiply;
+  method *way;
   kk_product all;
   int64_t grain;
 } batch;
@@ -154,22 +149,22 @@ typedef struct {
 static void multiply_some(const void *context, int64_t index) {
   const batch *products = context;
   const kk_product some = kk_product_part(products->all, index * products->grain, products->grain);
-  products->multiply(&some);
+  multiply(products->way, &some);
 }
 
 // Whole products are shared among the threads, unless they are few or large.
 bool kk_cpu_multiply(const kk_call *call, const kk_product *product) {
+  method *way = &(method){.own = kk_engine_of(call->space)->multiplier_for(product)};
   const double work = (double)product->m * product->n * product->k;
   if (work <= small_task || (product->count >= 2 * threads_of(call) && work <= large_task)) {
-    const batch products = {multiplier_for(call, product), *product,
-                            1 + (int64_t)(small_task / (work + CALL_WORK))};
-    return share_out(call, products.multiply == multiply_by_blas,
-                     kk_divide_up(product->count, products.grain), multiply_some, &products);
+    const batch products = {way, *product, 1 + (int64_t)(small_task / (work + CALL_WORK))};
+    return share_out(call, way, kk_divide_up(product->count, products.grain), multiply_some,
+                     &products);
   }
   bool ran = true;
   for (int64_t i = 0; ran && i < product->count; i++) {
     const kk_product one = kk_product_part(*product, i, 1);
-    ran = multiply_in_tiles(call, &one);
+    ran = multiply_in_tiles(call, way, &one);
   }
   return ran;
 }

@@ -37,7 +37,7 @@ local function beginning_of(body, run)
   local block, loads, length = ir.new_block(), 0, 0
   for _, instruction in ipairs(body.blocks[1]) do
     local op, memory = instruction.op, instruction.memory
-    if op == "load" and not memory.size and not memory.shape then
+    if op == "load" and memory and not memory.size and not memory.shape then
       block[#block + 1] = instruction
       block[#block + 1] = { op = "keep", instruction.to }
       loads, length = loads + 1, #block
