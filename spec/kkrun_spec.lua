@@ -110,8 +110,9 @@ describe("kkrun's own options", function()
     contains(shell.run({ kkrun, "--space" }).err, "'--space' needs argument")
   end)
 
-  it("include --help and --info", function()
+  it("include --help, --version and --info", function()
     contains(shell.output { kkrun, "--help" }, "--threads N")
+    assert.equal(shell.output { kkrun, "-v" }, shell.output { kkrun, "--version" })
     local info = shell.output { kkrun, "--info", "--threads", "3", "--space", "serial", input = "error()" }
     contains(info, "  openmp: 3 threads\n  cuda: ")
     contains(info, "default space: serial\n")

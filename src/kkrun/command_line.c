@@ -20,7 +20,7 @@ void kk_print_usage(FILE *stream, const char *program) {
       "  -e code      run a string of Lua\n"
       "  -l name      require a module into the global of that name; -l g=name picks the global\n"
       "  -i           enter the prompt after the script\n"
-      "  -v           show the version\n"
+      "  -v           show the version, as --version does\n"
       "  -E           ignore LUA_INIT, LUA_PATH and LUA_CPATH\n"
       "  -W           turn warnings on\n"
       "  --           end the options\n"
@@ -56,6 +56,7 @@ static bool parse_long_option(kk_command_line *line, int *at) {
   const char *word = line->words[*at], *equals = strchr(word, '=');
   bool *flag = strcmp(word, "--info") == 0      ? &line->info
                : strcmp(word, "--help") == 0    ? &line->help
+               : strcmp(word, "--version") == 0 ? &line->version
                : strcmp(word, "--profile") == 0 ? &line->profile
                                                 : NULL;
   if (flag) {
