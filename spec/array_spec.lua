@@ -447,7 +447,7 @@ support.on_each_space("linear algebra", function(space, on)
       local column = kk.concat({ dense, dense + 1 }, { dim = 2 })[":, 1:" .. matrix:extent(2)]
       return { dense, dense:transpose():clone():transpose(), spaced, column }
     end
-    local sizes = { { 9, 9001, 1 }, { 1, 4100, 37 }, { 3000, 70, 1 }, { 1, 70, 3000 }, { 300, 65, 64 }, { 70, 130, 127 }, { 13, 601, 530 }, { 7, 9000, 3 }, { 100, 300, 257 } }
+    local sizes = { { 9, 9001, 1 }, { 1, 4100, 37 }, { 3000, 70, 1 }, { 1, 70, 3000 }, { 300, 65, 64 }, { 70, 130, 127 }, { 13, 601, 530 }, { 7, 9000, 3 }, { 5, 300001, 1 }, { 9, 30011, 7 }, { 60, 9001, 33 }, { 100, 300, 257 } }
     for n = 1, 130 do
       sizes[#sizes + 1] = { 1 + n % 9, 1 + n % 19, n }
       sizes[#sizes + 1] = { 1 + n % 11, n, 1 }
@@ -460,6 +460,19 @@ support.on_each_space("linear algebra", function(space, on)
         for _, right in ipairs(layouts(b, dtype)) do
           assert.equal(0, kk.abs(kk.matmul(left, right) - expected):max(), table.concat(size, " "))
         end
+      end
+    end
+  end)
+
+  it("adds up the terms of a deep complex product, and of a batch of rows", function()
+    local tall = kk.complex(kk.random({ 100003, 3 }, on), kk.random({ 100003, 3 }, on))
+    local terms = tall:reshape { #tall, 3, 1 } * tall:reshape { #tall, 1, 3 }
+    near(0, kk.abs(kk.matmul(tall:transpose(), tall) - terms:sum { dim = 1 }):max() / #tall, 1e-12)
+    for _, side in ipairs { 3, 37, 400 } do
+      local rows, matrices = kk.random({ 5, 1, side }, on), kk.random({ 5, side, side }, on)
+      for _, b in ipairs { matrices, matrices:transpose(1, 3, 2), kk.complex(matrices, 1) } do
+        local expected = (rows:transpose(1, 3, 2) * b):sum { dim = 2, keepdims = true }
+        near(0, kk.abs(kk.matmul(rows, b) - expected):max(), 1e-10)
       end
     end
   end)

@@ -132,8 +132,9 @@ template <class T> struct DirectProduct {
   }
 
   static KK_KERNEL bool multiply(const kk_product &job) {
-    T gathered[most_gathered];
+    // A tile of a wider product may have one column too, and must add up in that product's order.
     const bool gathers = must_gather(job), is_vector = job.c_leading == 1;
+    T *gathered = gathers ? static_cast<T *>(__builtin_alloca(sizeof(T) * job.k * job.n)) : nullptr;
     const int64_t down = kk_column_step(job.b), across = kk_row_step(job.b);
     for (int64_t index = 0; index < job.count; index++) {
       const T *second = static_cast<const T *>(job.b.data) + index * job.b_step;

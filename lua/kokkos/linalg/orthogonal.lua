@@ -160,7 +160,7 @@ function orthogonal.eigh(a)
   end), values, vectors
 end
 
--- Makes `width` orthonormal columns of n, which are so already except for negligible ones at the end.
+-- Gives `width` orthonormal columns. The given ones are orthonormal, but the last few may be negligible.
 ---@return kokkos.View
 local function completed(columns, width)
   local count, n = #columns, columns:extent(3)

@@ -4,6 +4,7 @@
 #include "backends/cpu/session.h"
 #include "device/device.h"
 
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -152,8 +153,73 @@ static void multiply_some(const void *context, int64_t index) {
   multiply(products->way, &some);
 }
 
+// A deep product with a small result has too few tiles. So its terms are cut into slices, and the
+// slices' products are added up. The cuts do not depend on the threads.
+typedef struct {
+  method *way;
+  kk_product whole; // whose c has room for a result for each slice
+  int64_t depth;    // of a slice
+} sliced_product;
+
+static int64_t depth_of_slices(const kk_product *product) {
+  enum { LARGEST_RESULT = 4096, SHALLOWEST = 2048, FEWEST_SLICES = 4, MOST_SLICES = 64 };
+  const int64_t size = (int64_t)product->m * product->n;
+  const int64_t depth = kk_clamp(kk_divide_up(product->k, MOST_SLICES),
+                                 SHALLOWEST + (int64_t)small_task / size, INT_MAX);
+  return size <= LARGEST_RESULT && product->k >= FEWEST_SLICES * depth ? depth : 0;
+}
+
+static void multiply_slice(const void *context, int64_t index) {
+  const sliced_product *sliced = context;
+  const int64_t first = index * sliced->depth;
+  kk_product part = sliced->whole;
+  part.a = kk_matrix_from(part.a, part.dtype, 0, first);
+  part.b = kk_matrix_from(part.b, part.dtype, first, 0);
+  part.c = (char *)part.c + index * part.m * part.n * kk_dtype_size(part.dtype);
+  part.k = least(sliced->depth, part.k - first);
+  multiply(sliced->way, &part);
+}
+
+static bool multiply_in_slices(const kk_call *call, method *way, const kk_product *product,
+                               int64_t depth) {
+  const kk_dtype real = kk_part_dtype(product->dtype);
+  const int64_t slices = kk_divide_up(product->k, depth), width = kk_dtype_size(real);
+  const int64_t bytes = (int64_t)product->m * product->n * kk_dtype_size(product->dtype);
+  char *partials = malloc((size_t)(slices * bytes));
+  if (!partials)
+    return kk_fail(call->status, KK_NO_MEMORY, "out of memory");
+  sliced_product sliced = {way, *product, depth};
+  sliced.whole.c = partials;
+  const bool ran = share_out(call, way, slices, multiply_slice, &sliced);
+  for (int64_t i = 0; ran && i * width < bytes; i++) {
+    double total = 0;
+    for (int64_t slice = 0; slice < slices; slice++)
+      total += kk_load_real(real, partials + slice * bytes + i * width);
+    if (real == KK_FLOAT32)
+      ((float *)product->c)[i] = (float)total;
+    else
+      ((double *)product->c)[i] = total;
+  }
+  free(partials);
+  return ran;
+}
+
+// One row of results is also one column, which takes a quicker loop.
+static kk_product as_column(kk_product row) {
+  kk_product column = row;
+  column.m = row.n;
+  column.n = column.c_leading = 1;
+  column.a = (kk_matrix){row.b.data, row.b.leading, !row.b.transposed};
+  column.b = (kk_matrix){row.a.data, kk_row_step(row.a), false};
+  column.a_step = row.b_step;
+  column.b_step = row.a_step;
+  return column;
+}
+
 // Whole products are shared among the threads, unless they are few or large.
-bool kk_cpu_multiply(const kk_call *call, const kk_product *product) {
+bool kk_cpu_multiply(const kk_call *call, const kk_product *given) {
+  const kk_product turned = given->m == 1 && given->n > 1 ? as_column(*given) : *given,
+                   *product = &turned;
   method *way = &(method){.own = kk_engine_of(call->space)->multiplier_for(product)};
   const double work = (double)product->m * product->n * product->k;
   if (work <= small_task || (product->count >= 2 * threads_of(call) && work <= large_task)) {
@@ -161,10 +227,11 @@ bool kk_cpu_multiply(const kk_call *call, const kk_product *product) {
     return share_out(call, way, kk_divide_up(product->count, products.grain), multiply_some,
                      &products);
   }
+  const int64_t depth = depth_of_slices(product);
   bool ran = true;
   for (int64_t i = 0; ran && i < product->count; i++) {
     const kk_product one = kk_product_part(*product, i, 1);
-    ran = multiply_in_tiles(call, way, &one);
+    ran = depth ? multiply_in_slices(call, way, &one, depth) : multiply_in_tiles(call, way, &one);
   }
   return ran;
 }

@@ -1,4 +1,4 @@
-// Shares products among our threads, each of which calls OpenBLAS.
+// Shares products among our threads, which call the engine's loops or OpenBLAS.
 #ifndef KK_BACKENDS_CPU_PRODUCTS_H
 #define KK_BACKENDS_CPU_PRODUCTS_H
 
