@@ -240,3 +240,22 @@ support.describe_on("cuda", "a GPU fault", function(space)
     contains(result.err, "the GPU is unusable")
   end)
 end)
+
+describe("scratch memory", function()
+  -- New memory may hold what a collected object left there. Here it gets those bytes on purpose.
+  it("is not taken for the object whose bytes it holds", function()
+    local code = [[
+      local kk = require "kokkos"
+      local memory <close> = assert(io.open("/proc/self/mem", "rb"))
+      for _, object in ipairs { kk.from { 1 }, kk.sparse({ 1 }, { 1 }, 1, { 1, 1 }), kk.complex(1, 2) } do
+        memory:seek("set", tonumber(("%p"):format(object)))
+        local words = { (string.unpack("i8", memory:read(8))) }
+        for count = 2, 64 do
+          words[count] = 17
+          assert(kk.from(words, { dtype = "int64", space = "serial" })[count] == 17)
+        end
+      end
+      print "survived"]]
+    assert.equal("survived\n", shell.lua(code))
+  end)
+end)

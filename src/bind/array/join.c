@@ -133,7 +133,7 @@ static int join(lua_State *L, const char *name, bool as_columns) {
   const kk_space asked = kk_space_option(&frame, 1, KK_SPACE_COUNT);
   kk_space space = asked != KK_SPACE_COUNT ? asked : kk_first_space(L, 2, with.count);
   space = space == KK_SPACE_COUNT ? kk_start_default_space(&frame) : space;
-  with.parts = lua_newuserdatauv(L, (size_t)with.count * sizeof *with.parts, 0);
+  with.parts = kk_push_scratch(L, (size_t)with.count * sizeof *with.parts);
   frame.call.space = space;
   for (int i = 0; i < with.count; i++) {
     char what[32];

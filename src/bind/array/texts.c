@@ -56,7 +56,7 @@ int kk_compare_texts(lua_State *L, const char *name, bool wants_equal) {
     lua_pushboolean(L, lua_rawequal(L, 1, 2) == wants_equal);
     return 1;
   }
-  uint8_t *flags = lua_newuserdatauv(L, (size_t)with.count, 0);
+  uint8_t *flags = kk_push_scratch(L, (size_t)with.count);
   for (int64_t i = 0; i < with.count; i++, lua_pop(L, 2)) {
     push_item(&frame, 1, i + 1);
     push_item(&frame, 2, i + 1);

@@ -40,4 +40,10 @@ kk_space kk_default_space(kk_frame *frame);
 // the answer is openmp.
 kk_space kk_start_default_space(kk_frame *frame);
 
+// Pushes memory that Lua will collect. Views, resources and complex numbers are recognised by their
+// size and a tag, and this may hold any bytes, even a collected view's. So its size is always odd.
+static inline void *kk_push_scratch(lua_State *L, size_t bytes) {
+  return lua_newuserdatauv(L, bytes | 1, 0);
+}
+
 #endif

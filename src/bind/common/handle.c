@@ -19,14 +19,7 @@ static const char view_tag = 0;
 
 static handle *to_handle(lua_State *L, int index) {
   handle *found = lua_touserdata(L, index);
-  if (!found || lua_rawlen(L, index) != sizeof *found || found->tag != &view_tag)
-    return NULL;
-  if (found->lease || found->pending)
-    return found;
-  // Scratch memory of this size may still hold a closed view's bytes, but has no metatable.
-  const bool has_metatable = lua_getmetatable(L, index);
-  lua_pop(L, (int)has_metatable);
-  return has_metatable ? found : NULL;
+  return found && lua_rawlen(L, index) == sizeof *found && found->tag == &view_tag ? found : NULL;
 }
 
 static bool is_open(const handle *view) { return view->lease && view->lease->buffer; }

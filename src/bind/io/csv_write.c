@@ -38,7 +38,7 @@ static void list_names(const kk_frame *frame) {
       kk_raise(frame, "columns must have up to %d keys, which are names", KK_MOST_COLUMNS);
     lua_copy(L, -2, -1);
   }
-  sort_key *keys = lua_newuserdatauv(L, (size_t)count * sizeof *keys, 0);
+  sort_key *keys = kk_push_scratch(L, (size_t)count * sizeof *keys);
   for (int i = 0; i < count; i++, lua_pop(L, 1)) {
     const bool is_text = lua_rawgeti(L, unsorted, i + 1) == LUA_TSTRING;
     keys[i] = (sort_key){is_text ? lua_tostring(L, -1) : NULL, lua_tonumber(L, -1), i + 1};

@@ -53,7 +53,7 @@ static void open_reader(kk_frame *frame, loading *with, int file, int names) {
   if (count > KK_HDF5_MOST_MEMBERS ||
       !lua_checkstack(L, (int)count + KK_HDF5_DEEPEST + 2 * LUA_MINSTACK))
     kk_raise(frame, "the limit is %d names", KK_HDF5_MOST_MEMBERS);
-  const char **paths = (const char **)lua_newuserdatauv(L, (size_t)count * sizeof *paths, 0);
+  const char **paths = (const char **)kk_push_scratch(L, (size_t)count * sizeof *paths);
   for (int i = 0; i < count; i++) {
     lua_rawgeti(L, names, i + 1);
     paths[i] = kk_check_text(frame, lua_gettop(L), "a name");
@@ -147,7 +147,7 @@ int kk_save_hdf5(kk_frame *frame, const char *path, const char *lister) {
   const int list = lua_gettop(L);
   saving with = {.path = path, .count = (int)lua_rawlen(L, list)};
   luaL_checkstack(L, with.count + LUA_MINSTACK, "too many members");
-  with.members = lua_newuserdatauv(L, (size_t)with.count * sizeof *with.members, 0);
+  with.members = kk_push_scratch(L, (size_t)with.count * sizeof *with.members);
   for (int i = 0; i < with.count; i++) {
     lua_rawgeti(L, list, i + 1);
     with.members[i] = read_member(frame);

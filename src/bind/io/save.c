@@ -90,8 +90,8 @@ static int save(lua_State *L) {
   if (suffix && (strcasecmp(suffix, ".h5") == 0 || strcasecmp(suffix, ".hdf5") == 0))
     return kk_save_hdf5(&frame, with.path, "of_value");
   with.count = with.is_archive ? push_pairs(&frame) : 1;
-  with.items = lua_newuserdatauv(L, (size_t)with.count * sizeof *with.items, 0);
-  with.members = lua_newuserdatauv(L, (size_t)with.count * sizeof *with.members, 0);
+  with.items = kk_push_scratch(L, (size_t)with.count * sizeof *with.items);
+  with.members = kk_push_scratch(L, (size_t)with.count * sizeof *with.members);
   memset(with.members, 0, (size_t)with.count * sizeof *with.members);
   if (!with.is_archive)
     with.items[0] = check_item(&frame, 2, "what is saved");

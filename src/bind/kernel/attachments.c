@@ -33,7 +33,7 @@ void kk_prepare_attachments(const kk_frame *frame, const kk_variant *variant, in
     } else if (capture->source == KK_FOR_SEED) {
       kk_draw_seed(L, capture, captures, i);
     } else if (capture->source == KK_FOR_LINES) {
-      attachments->lines = lua_newuserdatauv(L, WORDS_FOR_LINES * sizeof(kk_element), 0);
+      attachments->lines = kk_push_scratch(L, WORDS_FOR_LINES * sizeof(kk_element));
       attachments->lines->integer = 0;
       lua_replace(L, captures + i);
     }

@@ -1,5 +1,7 @@
 #include "bind/kernel/packing.h"
 
+#include "bind/common/frame.h"
+
 #include <lauxlib.h>
 #include <string.h>
 
@@ -52,7 +54,7 @@ static int64_t reserve(packer *p, size_t count) {
   const size_t used = p->packed ? p->packed->count : 0;
   if (!p->packed || used + count > p->packed->room) {
     const size_t room = 2 * used + count + LEAST_ROOM;
-    kk_packed *larger = lua_newuserdatauv(p->L, sizeof *larger + room * sizeof(kk_element), 0);
+    kk_packed *larger = kk_push_scratch(p->L, sizeof *larger + room * sizeof(kk_element));
     if (p->packed)
       memcpy(larger->words, p->packed->words, used * sizeof(kk_element));
     larger->room = room;

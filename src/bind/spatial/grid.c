@@ -191,7 +191,7 @@ static int inside(lua_State *L) {
                            : kk_check_view(&frame, 1, "points")->space;
   space = space == KK_SPACE_COUNT ? kk_start_default_space(&frame) : space;
   enclosing with = {.grid = gridded ? &grid : NULL,
-                    .rings = lua_newuserdatauv(L, count * sizeof *with.rings, 0),
+                    .rings = kk_push_scratch(L, count * sizeof *with.rings),
                     .count = (int)count};
   for (int i = 0; i < with.count; i++)
     with.rings[i] = *kk_check_numbers(&frame, first_ring + i, "the polygon", space);

@@ -177,7 +177,7 @@ static void *read_table(kk_frame *frame, int index, double visits, table_reader 
   kk_check(frame, kk_shape_check(&plan->shape, plan->dtype, &frame->status));
   kk_reserve(frame, visits * kk_dtype_size(plan->dtype));
   const size_t bytes = (size_t)(kk_shape_size(&plan->shape) * kk_dtype_size(plan->dtype));
-  void *memory = reader->next = lua_newuserdatauv(frame->L, bytes + sizeof(kk_element), 0);
+  void *memory = reader->next = kk_push_scratch(frame->L, bytes + sizeof(kk_element));
   lua_pushvalue(frame->L, index);
   read_nested(reader, 0);
   return memory;

@@ -22,7 +22,7 @@ static bool run_export(const kk_call *call, void *arguments) {
 
 // Pushes a row-major copy, which no finalizer can take away.
 static const char *push_snapshot(kk_frame *frame, const kk_view *view) {
-  snapshot taken = {view, lua_newuserdatauv(frame->L, kk_view_bytes(view), 0)};
+  snapshot taken = {view, kk_push_scratch(frame->L, kk_view_bytes(view))};
   kk_run(frame, run_export, &taken);
   return taken.elements;
 }
