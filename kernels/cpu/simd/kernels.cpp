@@ -86,10 +86,12 @@ kk_multiplier multiplier_for(const kk_product &job) {
     return nullptr;
   if (is_direct(job))
     return multiply<DirectProduct>;
-  // With few rows, packing is most of the work, and BLAS is better at packing these.
-  const bool is_mostly_packing = job.m <= 32 && (job.b.transposed || job.k < 8);
-  if constexpr (vector_bytes == 64)
-    return job.n > 1 && !is_mostly_packing ? multiply<PackedProduct> : nullptr;
+  if constexpr (vector_bytes == 64) {
+    // With few rows, packing is most of the work, and BLAS is better at packing these.
+    const bool is_mostly_packing = job.m <= 32 && (job.b.transposed || job.k < 8);
+    if (job.n > 1 && !is_mostly_packing)
+      return multiply<PackedProduct>;
+  }
   return nullptr;
 }
 
