@@ -11,9 +11,6 @@
 namespace kk {
 namespace {
 
-// Waking the owner and its team costs about as much as this many of the lightest tasks.
-constexpr int64_t inline_tasks = 2;
-
 int thread_count = 1;
 
 struct Launch {
@@ -25,15 +22,19 @@ struct Launch {
   std::exception_ptr failure;
   mutable int64_t done = 0;
 
+  static void run_one(const void *self, int64_t index) {
+    const auto &launch = *static_cast<const Launch *>(self);
+    if (!kk_cancelled(&launch.call))
+      launch.task(launch.body, index);
+    if (launch.call.watcher.report)
+      kk_report(&launch.call, __atomic_add_fetch(&launch.done, 1, __ATOMIC_RELAXED), launch.tasks);
+  }
+
   template <class Space> void run() const {
     using Policy =
         Kokkos::RangePolicy<Space, Kokkos::IndexType<int64_t>, Kokkos::Schedule<Kokkos::Dynamic>>;
-    Kokkos::parallel_for(label, Policy(0, tasks, Kokkos::ChunkSize(1)), [this](int64_t index) {
-      if (!kk_cancelled(&call))
-        task(body, index);
-      if (call.watcher.report)
-        kk_report(&call, __atomic_add_fetch(&done, 1, __ATOMIC_RELAXED), tasks);
-    });
+    Kokkos::parallel_for(label, Policy(0, tasks, Kokkos::ChunkSize(1)),
+                         [this](int64_t index) { run_one(this, index); });
   }
 };
 
@@ -44,6 +45,19 @@ void run_on_openmp(void *context) noexcept {
   } catch (...) {
     launch.failure = std::current_exception();
   }
+}
+
+// False, with nothing run, in a forked child.
+bool run_on_threads(Launch &launch) noexcept {
+  return services->run_on_team(launch.tasks, Launch::run_one, &launch) ||
+         services->run_on_owner(run_on_openmp, &launch);
+}
+
+// This loop never ends, so from here on a fence of all of Kokkos would not either.
+void lend_threads(void (*help)(int member)) noexcept {
+  using Policy = Kokkos::RangePolicy<Kokkos::OpenMP, Kokkos::IndexType<int>>;
+  Kokkos::parallel_for("kk.team", Policy(1, thread_count, Kokkos::ChunkSize(1)),
+                       [help](int member) { help(member); });
 }
 
 void run_chunk(const void *context, int64_t index) {
@@ -62,11 +76,11 @@ void run_compiled(const Call &call, const kk_compiled_job *job) {
 void run_tasks(const Call &call, const char *label, int64_t tasks,
                void (*task)(const void *body, int64_t index), const void *body) {
   Launch launch{call, label, tasks, task, body, nullptr};
-  const bool shared = call.space == KK_OPENMP && thread_count > 1 && tasks > inline_tasks;
+  const bool shared = call.space == KK_OPENMP && thread_count > 1 && tasks > 1;
   // Going through Kokkos takes longer than a small task does, and only its tools would notice.
   if (tasks == 1 && !Kokkos::Tools::profileLibraryLoaded())
     task(body, 0);
-  else if (!shared || !services->run_on_owner(run_on_openmp, &launch))
+  else if (!shared || !run_on_threads(launch))
     launch.run<Kokkos::Serial>();
   if (launch.failure)
     std::rethrow_exception(launch.failure);
@@ -82,6 +96,8 @@ void start_target(kk_settings &settings) {
   thread_count = settings.threads = lesser(settings.threads, omp_get_thread_limit());
   omp_set_num_threads(thread_count);
   initialize_kokkos(thread_count, -1);
+  // Kokkos Tools time loops and fence them, so for their sake each launch is a loop of its own.
+  settings.lends_threads = thread_count > 1 && !Kokkos::Tools::profileLibraryLoaded();
 }
 
 std::string describe_target() {
@@ -89,6 +105,7 @@ std::string describe_target() {
 }
 
 void add_target_entries(kk_engine &table) {
+  table.lend_threads = lend_threads;
   table.run_compiled = guarded<run_compiled>;
   table.run_tasks = guarded<run_tasks>;
   table.multiplier_for = [](const kk_product *job) { return simd_kernels().multiplier_for(*job); };

@@ -17,7 +17,7 @@ struct Span {
 // Tasks do not depend on the thread count, so neither do results.
 constexpr int64_t span_size = 1 << 15;
 
-// One Kokkos::parallel_for over tasks. Throws if the call is cancelled.
+// Shares the tasks among the space's threads. Throws if the call is cancelled.
 void run_tasks(const Call &call, const char *label, int64_t tasks,
                void (*task)(const void *body, int64_t index), const void *body);
 

@@ -10,11 +10,12 @@
 #include "device/products.h"
 #include "device/services.h"
 
-enum { KK_ENGINE_VERSION = 11 };
+enum { KK_ENGINE_VERSION = 12 };
 
 typedef struct {
   int threads;
   int device;
+  bool lends_threads; // the engine's answer: whether `lend_threads` is to be called
 } kk_settings;
 
 typedef struct {
@@ -84,6 +85,8 @@ typedef struct {
   void (*announce)(const char *label, const void *data, size_t bytes, bool allocated);
 
   // The CPU engine only.
+  // Calls `help` with 1, 2, ... on all of OpenMP's threads but one. For the thread that started it.
+  void (*lend_threads)(void (*help)(int member));
   bool (*run_compiled)(const kk_call *call, const kk_compiled_job *job);
   // Calls `task` for each index below `count`, on the space's threads.
   bool (*run_tasks)(const kk_call *call, const char *label, int64_t count,

@@ -9,6 +9,7 @@
 #include "backends/cpu/owner_thread.h"
 #include "backends/cpu/products.h"
 #include "backends/cpu/session.h"
+#include "backends/cpu/team.h"
 #include "backends/cpu/transforms.h"
 #include "sys/host_memory.h"
 
@@ -31,6 +32,7 @@ static void summarize(kk_space space, bool is_started, char *text, size_t size) 
 // The child has lost the threads, and goes on with its one.
 static bool survives_fork(void) {
   kk_owner_forget();
+  kk_team_forget();
   return true;
 }
 

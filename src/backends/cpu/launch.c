@@ -64,16 +64,13 @@ static int share(sharing *self, int64_t tasks, void (*task)(const void *, int64_
   return !self->has_stopped;
 }
 
-// The engine runs so few tasks on one thread.
-enum { INLINE_TASKS = 2 };
-
 int kk_cpu_choose_team(const kk_call *call, const kk_nesting *nesting) {
   const int threads = call->space == KK_OPENMP ? kk_cpu_threads : 1;
-  const bool leaves_threads_idle = nesting->outer <= INLINE_TASKS || 2 * nesting->outer <= threads;
+  const bool leaves_threads_idle = 2 * nesting->outer <= threads;
   return nesting->calls > 0 && threads > 1 && leaves_threads_idle ? 2 : 1;
 }
 
-// The outer iterations stay outside Kokkos, which cannot be entered twice.
+// The outer iterations stay outside the team, which cannot be entered twice.
 static bool run_job(const kk_call *call, kk_launch *launch, const kk_compiled_job *job) {
   if (launch->team <= 1)
     return KK_ENGINE(call, run_compiled, job);

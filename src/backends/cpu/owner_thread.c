@@ -71,6 +71,13 @@ bool kk_owner_run(void (*job)(void *), void *context) {
   return true;
 }
 
+void kk_owner_give_away(void (*job)(void *), void *context) {
+  owner.running = false;
+  owner.job = job;
+  owner.context = context;
+  sem_post(&owner.posted);
+}
+
 void kk_owner_forget(void) { owner.running = false; }
 
 typedef struct {

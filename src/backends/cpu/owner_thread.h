@@ -13,6 +13,9 @@ bool kk_owner_start(kk_status *status);
 // Runs the job there and waits for it. False, with the job not run, when there is no such thread.
 bool kk_owner_run(void (*job)(void *), void *context);
 
+// Gives the thread a job that never ends. It takes no other afterwards.
+void kk_owner_give_away(void (*job)(void *), void *context);
+
 // For a forked child, where the thread is gone.
 void kk_owner_forget(void);
 

@@ -27,7 +27,7 @@ static void set_default(kk_frame *frame, kk_space space) {
 
 static void apply_options(kk_frame *frame) {
   kk_check_options(frame, 1, (const char *const[]){"threads", "device", "space", NULL});
-  kk_settings wanted = {KK_UNCHOSEN, KK_UNCHOSEN};
+  kk_settings wanted = {.threads = KK_UNCHOSEN, .device = KK_UNCHOSEN};
   const int threads = kk_option(frame, 1, "threads"), device = kk_option(frame, 1, "device");
   if (threads && kk_check_integer(frame, threads, "threads", 0, KK_MAX_THREADS) > 0)
     wanted.threads = (int)lua_tointeger(frame->L, threads);

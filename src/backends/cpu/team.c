@@ -1,0 +1,134 @@
+#include "backends/cpu/team.h"
+
+#include "base/array.h"
+#include "sys/environment.h"
+#include "sys/profile.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+// Two lines, since processors fetch them in pairs.
+#define ON_ITS_OWN_LINE _Alignas(128)
+
+// Waking a thread takes up to a tenth of this.
+static const double SECONDS_AWAKE = 1e-3;
+
+// A number that threads wait on.
+typedef struct {
+  ON_ITS_OWN_LINE atomic_uint value;
+  atomic_int sleepers;
+} beacon;
+
+// A member starts on the same part of each launch, which its cache may still hold, and then takes
+// what is left of the others'.
+typedef struct {
+  ON_ITS_OWN_LINE atomic_llong next;
+  int64_t end;
+} share;
+
+static struct {
+  int size;
+  double seconds_awake;
+  ON_ITS_OWN_LINE pthread_mutex_t turn;
+  void (*task)(const void *context, int64_t index);
+  const void *context;
+  int share_count;
+  beacon door;   // odd while helpers may join a launch; it only counts up
+  beacon inside; // how many have joined, and may be using its memory
+} team;
+
+static share shares[KK_MAX_THREADS];
+
+static void relax(void) {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("yield");
+#endif
+}
+
+static bool changes_soon(const beacon *watched, unsigned old) {
+  enum { LOOKS = 128 };
+  for (int look = 0; look < LOOKS && watched->value == old; look++)
+    relax();
+  return watched->value != old;
+}
+
+// Gives the new value.
+static unsigned await_change(beacon *watched, unsigned old) {
+  if (changes_soon(watched, old))
+    return watched->value;
+  const double bedtime = kk_now() + team.seconds_awake;
+  while (kk_now() < bedtime && !changes_soon(watched, old))
+    sched_yield();
+  while (watched->value == old) {
+    watched->sleepers++;
+    syscall(SYS_futex, &watched->value, FUTEX_WAIT_PRIVATE, old, NULL, NULL, 0);
+    watched->sleepers--;
+  }
+  return watched->value;
+}
+
+static void wake(beacon *changed, int most) {
+  if (changed->sleepers > 0)
+    syscall(SYS_futex, &changed->value, FUTEX_WAKE_PRIVATE, most, NULL, NULL, 0);
+}
+
+static void work(int member) {
+  for (int i = 0; i < team.share_count; i++) {
+    share *part = &shares[(member + i) % team.share_count];
+    for (int64_t index = 0; part->next < part->end && (index = part->next++) < part->end;)
+      team.task(team.context, index);
+  }
+}
+
+void kk_team_help(int member) {
+  for (unsigned door = 0;;) {
+    door = await_change(&team.door, door);
+    if (door % 2 == 0)
+      continue;
+    team.inside.value++;
+    if (team.door.value == door)
+      work(member);
+    if (--team.inside.value == 0)
+      wake(&team.inside, 1);
+  }
+}
+
+bool kk_team_run(int64_t count, void (*task)(const void *context, int64_t index),
+                 const void *context) {
+  if (team.size == 0)
+    return false;
+  pthread_mutex_lock(&team.turn);
+  const int parts = (int)kk_clamp(count, 1, team.size);
+  team.task = task;
+  team.context = context;
+  team.share_count = parts;
+  for (int i = 0; i < parts; i++) {
+    atomic_store_explicit(&shares[i].next, count * i / parts, memory_order_relaxed);
+    shares[i].end = count * (i + 1) / parts;
+  }
+  team.door.value++;
+  wake(&team.door, parts - 1);
+  work(0);
+  team.door.value++;
+  for (unsigned inside = team.inside.value; inside > 0;)
+    inside = await_change(&team.inside, inside);
+  pthread_mutex_unlock(&team.turn);
+  return true;
+}
+
+void kk_team_start(int size) {
+  const char *policy = getenv("OMP_WAIT_POLICY");
+  team.seconds_awake = policy && strcasecmp(policy, "passive") == 0 ? 0 : SECONDS_AWAKE;
+  pthread_mutex_init(&team.turn, NULL);
+  team.size = size;
+}
+
+void kk_team_forget(void) { team.size = 0; }
