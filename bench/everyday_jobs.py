@@ -1,11 +1,12 @@
 """What users bring beyond the headline cases; more threads; and ten times the size."""
 
 import os
+import subprocess
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from harness import Array, Ours, Row, check
+from harness import Array, Ours, Row, Timed, check
 from jobs import MILLION, shepard_reference
 from peers import Peers
 
@@ -81,11 +82,29 @@ SHEPARD = (
     "kk.shepard(p, p:subview(kk.ALL, 1), q):sum()"
 )
 KERNEL = "c = kk.view('int32', {2048, 2048}); kernels.mandelbrot(c) or c:sum()"
+SHORT_LOOPS = "x = kk.random({n}, {seed = 1}); kernels.hundred_sums(x)"
+
+
+def beside_a_busy_program(ours: Ours, one_thread: Timed) -> Row:
+    job = f"The same on {ours.threads}, beside a busy program"
+    with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as neighbour:
+        try:
+            timed = ours.time(f"n = {MILLION}; {SHORT_LOOPS}")
+        finally:
+            neighbour.kill()
+    check(job, timed.results[0] == one_thread.results[0])
+    return Row(job, timed.seconds, "one thread", one_thread.seconds, 1)
 
 
 def threads(ours: Ours, _: Peers) -> Iterator[Row]:
     counts = [count for count in (1, 4, 16) if count <= len(os.sched_getaffinity(0))]
-    jobs = {"Shepard": SHEPARD, "Nearest": POINTS, "Line endings": TEXT, "Lua Mandelbrot": KERNEL}
+    jobs = {
+        "Shepard": SHEPARD,
+        "Nearest": POINTS,
+        "Line endings": TEXT,
+        "Lua Mandelbrot": KERNEL,
+        "Short loops": SHORT_LOOPS,
+    }
     for name, job in jobs.items() if ours.space == "openmp" and counts[1:] else ():
         one, *more = (
             replace(ours, threads=count).time(f"n = {MILLION}; {job}") for count in counts
@@ -93,6 +112,8 @@ def threads(ours: Ours, _: Peers) -> Iterator[Row]:
         for count, timed in zip(counts[1:], more, strict=True):
             check(name, timed.results[0] == one.results[0])
             yield Row(f"{name} on {count} threads", timed.seconds, "one thread", one.seconds, 1)
+        if job == SHORT_LOOPS:
+            yield beside_a_busy_program(replace(ours, threads=counts[-1]), one)
 
 
 def growth(ours: Ours, _: Peers) -> Iterator[Row]:

@@ -117,4 +117,15 @@ function kernels.write_and_read_rows(path, rows)
   return assert(kk.read_csv(path, { columns = names }))[names[#names]]
 end
 
+---Launches that are short enough for the cost of sharing them to show.
+---@param x kokkos.View
+---@return number
+function kernels.hundred_sums(x)
+  local total = 0
+  for k = 1, 100 do
+    total = total + (x * k + 1):sum()
+  end
+  return total
+end
+
 return kernels

@@ -201,6 +201,9 @@ support.describe_on("cuda", "a CUDA stream", function(_, on)
     end)
 
     it("takes turns with a host's work on its stream, while the rest of the GPU is busy", function()
+      if os.getenv "KK_SPEC_WRAPPER" then
+        return pending "under compute-sanitizer, this work waits for the busy stream"
+      end
       local cuda_host, embedder, gpu = require "cuda_host", require "embedder", kk.cuda.device()
       local flag, seen, memory = kk.view("float64", 1, on), kk.view("float64", 1, on), kk.view("float64", 2, on)
       local addresses = { flag:pointer(), seen:pointer(), memory:pointer(), memory:subview({ 2, 2 }):pointer() }

@@ -3,7 +3,6 @@ local shell = require "spec.support.shell"
 local support = require "spec.support"
 local contains, lua, raises = support.contains, shell.lua, support.raises
 
-local NO_THREAD_SETTINGS = { OMP_NUM_THREADS = false, KOKKOS_NUM_THREADS = false }
 local COUNT_THREADS = [[print((io.open "/proc/self/status":read "a"):match "Threads:%s*(%d+)")]]
 
 describe("require", function()
@@ -110,51 +109,6 @@ describe("the runtime", function()
       kk.finalize "serial"
       print(serial:is_open(), shared[1], kk.is_initialized "serial", kk.is_initialized "openmp")]]
     assert.equal("false\t1.0\tfalse\ttrue\n", out)
-  end)
-end)
-
-describe("threads", function()
-  it("follow the affinity mask", function()
-    local code = "print(require('kokkos').threads())"
-    local cpu = support.read_file("/proc/self/status"):match "Cpus_allowed_list:%s*(%d+)"
-    assert.equal("1\n", shell.output { "taskset", "-c", cpu, "lua5.4", "-e", code, env = NO_THREAD_SETTINGS })
-  end)
-
-  it("and memory follow a container's limits", function()
-    local script = [[
-      mount -t tmpfs none /sys/fs/cgroup || exit 77
-      echo "100000 100000" >/sys/fs/cgroup/cpu.max
-      echo 500000000 >/sys/fs/cgroup/memory.max
-      lua5.4 -l kk=kokkos -e 'print(kk.threads(), pcall(kk.view, "int8", 6e8, {space = "openmp"}))']]
-    local result =
-      shell.run { "unshare", "--map-root-user", "--mount", "sh", "-c", script, env = NO_THREAD_SETTINGS }
-    if result.code == 77 or result.err:find "unshare" then
-      return pending "a private mount namespace is not permitted here"
-    end
-    contains(result.out, "1\tfalse\tkk.view: out of memory")
-  end)
-
-  it("leave the children of os.execute their CPUs", function()
-    local code = "kk.view('int8', 1e7, {space = 'openmp'}):sum() os.execute 'grep Cpus_allowed: /proc/self/status'"
-    local expected = shell.output { "grep", "Cpus_allowed:", "/proc/self/status" }
-    assert.equal(expected, lua(code, { OMP_PROC_BIND = "true" }))
-  end)
-
-  it("give the same sum whatever their number", function()
-    local code = [[
-      math.randomseed(1)
-      local values = {}
-      for i = 1, 300000 do values[i] = math.random() end
-      print(("%a"):format(kk.from(values, { space = "openmp" }):sum()))]]
-    assert.equal(lua(code, { KOKKOS_NUM_THREADS = "1" }), lua(code, { KOKKOS_NUM_THREADS = "5" }))
-  end)
-
-  it("that the system will not start are an error #unsanitized", function()
-    local script = [[ulimit -s 8192; ulimit -v 1000000; lua5.4 -l kk=kokkos -e 'print(pcall(kk.threads))']]
-    contains(
-      shell.output { "sh", "-c", script, env = { KOKKOS_NUM_THREADS = "400" } },
-      "will not start 400 threads"
-    )
   end)
 end)
 

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -135,6 +136,20 @@ size_t kk_memory_available(void) {
   double available = fmin(1024 * read_number("/proc", "meminfo", "MemAvailable:", 0),
                           least_in_cgroups("memory", memory_headroom));
   return (size_t)fmax(0, fmin(available, (double)kk_memory_limit()));
+}
+
+size_t kk_stack_left(void) {
+  static _Thread_local void *lowest;
+  static _Thread_local size_t size;
+  static _Thread_local bool has_asked;
+  pthread_attr_t attributes;
+  if (!has_asked && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+  }
+  has_asked = true;
+  const size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest;
+  return left < size ? left : SIZE_MAX;
 }
 
 size_t kk_file_size_limit(void) {

@@ -1,5 +1,6 @@
 #include "backends/cpu/launch.h"
 
+#include "backends/cpu/owner_thread.h"
 #include "backends/cpu/session.h"
 #include "device/device.h"
 
@@ -97,7 +98,7 @@ static int64_t grain_of(const kk_launch *launch, int64_t count) {
   return launch->grain ? launch->grain : LIGHT_GRAIN;
 }
 
-bool kk_cpu_launch(const kk_call *call, kk_launch *launch) {
+static bool run_launch(const kk_call *call, kk_launch *launch) {
   int claim = 0;
   kk_compiled_job job = {.label = launch->label,
                          .slots = launch->slots,
@@ -131,4 +132,20 @@ bool kk_cpu_launch(const kk_call *call, kk_launch *launch) {
   }
   kk_buffer_release(partials);
   return ran;
+}
+
+typedef struct {
+  const kk_call *call;
+  kk_launch *launch;
+  bool has_run;
+} errand;
+
+static void run_errand(void *context) {
+  errand *given = context;
+  given->has_run = run_launch(given->call, given->launch);
+}
+
+bool kk_cpu_launch(const kk_call *call, kk_launch *launch) {
+  errand given = {call, launch, false};
+  return kk_run_on_ample_stack(run_errand, &given, call->status) && given.has_run;
 }

@@ -1,5 +1,7 @@
 #include "backends/cpu/owner_thread.h"
 
+#include "sys/limits.h"
+
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -103,4 +105,12 @@ bool kk_run_on_deep_stack(void (*job)(void *), void *context, kk_status *status)
     pthread_join(thread, NULL);
   pthread_attr_destroy(&attributes);
   return started;
+}
+
+bool kk_run_on_ample_stack(void (*job)(void *), void *context, kk_status *status) {
+  enum { AMPLE_BYTES = 512 << 10 };
+  if (kk_stack_left() < AMPLE_BYTES)
+    return kk_run_on_deep_stack(job, context, status);
+  job(context);
+  return true;
 }

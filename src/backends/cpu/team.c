@@ -1,5 +1,6 @@
 #include "backends/cpu/team.h"
 
+#include "backends/cpu/owner_thread.h"
 #include "base/array.h"
 #include "sys/environment.h"
 #include "sys/profile.h"
@@ -88,7 +89,8 @@ static void work(int member) {
   }
 }
 
-void kk_team_help(int member) {
+static void help(void *number) {
+  const int member = *(int *)number;
   for (unsigned door = 0;;) {
     door = await_change(&team.door, door);
     if (door % 2 == 0)
@@ -99,6 +101,12 @@ void kk_team_help(int member) {
     if (--team.inside.value == 0)
       wake(&team.inside, 1);
   }
+}
+
+// If this fails, the others do the helper's share.
+void kk_team_help(int member) {
+  kk_status ignored;
+  (void)kk_run_on_ample_stack(help, &member, &ignored);
 }
 
 bool kk_team_run(int64_t count, void (*task)(const void *context, int64_t index),
@@ -129,6 +137,7 @@ void kk_team_start(int size) {
   team.seconds_awake = policy && strcasecmp(policy, "passive") == 0 ? 0 : SECONDS_AWAKE;
   pthread_mutex_init(&team.turn, NULL);
   team.size = size;
+  team.door.value = 0; // last, so that a helper that reads it sees the rest
 }
 
 void kk_team_forget(void) { team.size = 0; }
