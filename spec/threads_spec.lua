@@ -103,22 +103,43 @@ describe("the team", function()
         for id, ticks in pairs((look())) do workers = workers + (ticks > before[id] and 1 or 0) end
         return workers == kk.threads() - 1
       end), patiently(all_sleep))]]
-    assert.equal("true\ttrue\n", with_threads(4, false, code))
+    for _, policy in ipairs { false, "active" } do
+      assert.equal("true\ttrue\n", with_threads(4, policy, code))
+    end
+  end)
+
+  it("rounds as its caller does", function()
+    local code = [[
+      local x = kk.random(4000000, { seed = 1 })
+      local nearest = x:sum()
+      assert(require("process").round_upward())
+      local upward = x:to "serial":sum()
+      for _ = 1, 20 do assert(x:sum() == upward) end
+      print(upward > nearest)]]
+    assert.equal("true\n", with_threads(3, false, code))
   end)
 end)
 
-describe("a thread with a small stack #unsanitized", function()
-  it("runs a kernel whose scratch is larger", function()
-    local code = [[
-      print(kk.parallel_reduce(1000, function(i)
+describe("a kernel with more scratch than the stack holds #unsanitized", function()
+  local TOTAL = [[
+    local function total()
+      return kk.parallel_reduce(1000, function(i)
         local s = kk.scratch("int64", 32768)
         kk.parallel_for(#s, function(j) s[j] = i end)
         return kk.parallel_reduce(#s, function(j) return s[#s + 1 - j] end)
-      end))]]
-    local script = 'ulimit -S -s 200; exec lua5.4 -l kk=kokkos -e "$0"'
-    for _, space in ipairs { "serial", "openmp" } do
-      local env = { KK_SPACE = space, KOKKOS_NUM_THREADS = 4, OMP_STACKSIZE = "64K" }
-      assert.equal(32768 * 500500 .. "\n", shell.output { "sh", "-c", script, code, env = env })
+      end)
     end
-  end)
+  ]]
+  for _, space in ipairs { "serial", "openmp" } do
+    local env = { KK_SPACE = space, KOKKOS_NUM_THREADS = 4, OMP_STACKSIZE = "64K" }
+
+    it("runs on a small thread, on " .. space, function()
+      local script = 'ulimit -S -s 256; exec lua5.4 -l kk=kokkos -e "$0"'
+      assert.equal(32768 * 500500 .. "\n", shell.output { "sh", "-c", script, TOTAL .. "print(total())", env = env })
+    end)
+
+    it("runs on a fiber, on " .. space, function()
+      assert.equal(32768 * 500500 .. "\n", lua(TOTAL .. "print(require('process').on_fiber(total))", env))
+    end)
+  end
 end)

@@ -3,6 +3,7 @@
 #include "arrays/operators.hpp"
 
 #include <algorithm>
+#include <pthread.h>
 #include <vector>
 
 namespace kk {
@@ -67,10 +68,26 @@ int assign_registers(Instruction *instructions, int count) {
   return registers;
 }
 
+// Freed when the thread ends. A thread_local vector would be gone before a host's exit handlers
+// ran.
+std::vector<char> &memory_of_this_thread() {
+  static pthread_key_t key;
+  static const bool has_key = pthread_key_create(&key, [](void *memory) {
+                                delete static_cast<std::vector<char> *>(memory);
+                              }) == 0;
+  thread_local std::vector<char> *memory;
+  if (!memory || (has_key && !pthread_getspecific(key))) {
+    memory = new std::vector<char>;
+    if (has_key)
+      pthread_setspecific(key, memory);
+  }
+  return *memory;
+}
+
 // The largest that this thread has needed. Tasks never nest.
 char *registers_of_this_thread(size_t bytes) {
   constexpr size_t alignment = 64;
-  thread_local std::vector<char> memory;
+  std::vector<char> &memory = memory_of_this_thread();
   if (memory.size() < bytes + alignment)
     memory.resize(bytes + alignment);
   return memory.data() + -reinterpret_cast<uintptr_t>(memory.data()) % alignment;

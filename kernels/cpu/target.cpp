@@ -56,7 +56,7 @@ bool run_on_threads(Launch &launch) noexcept {
 // This loop never ends, so from here on a fence of all of Kokkos would not either.
 void lend_threads(void (*help)(int member)) noexcept {
   using Policy = Kokkos::RangePolicy<Kokkos::OpenMP, Kokkos::IndexType<int>>;
-  Kokkos::parallel_for("kk.team", Policy(1, thread_count, Kokkos::ChunkSize(1)),
+  Kokkos::parallel_for("kk.team", Policy(0, thread_count, Kokkos::ChunkSize(1)),
                        [help](int member) { help(member); });
 }
 

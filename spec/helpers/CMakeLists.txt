@@ -6,6 +6,7 @@ include_directories(SYSTEM ${LUA_INCLUDE_DIR})
 include_directories(${PROJECT_SOURCE_DIR}/src/include)
 
 add_library(process MODULE process.c)
+target_link_libraries(process PRIVATE m)
 add_library(cuda_host MODULE cuda_host.c)
 add_library(reference MODULE reference.c)
 target_link_libraries(reference PRIVATE m)

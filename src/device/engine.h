@@ -85,7 +85,7 @@ typedef struct {
   void (*announce)(const char *label, const void *data, size_t bytes, bool allocated);
 
   // The CPU engine only.
-  // Calls `help` with 1, 2, ... on all of OpenMP's threads but one. For the thread that started it.
+  // Calls `help` on each of OpenMP's threads, with its number. For the thread that started it.
   void (*lend_threads)(void (*help)(int member));
   bool (*run_compiled)(const kk_call *call, const kk_compiled_job *job);
   // Calls `task` for each index below `count`, on the space's threads.

@@ -149,7 +149,7 @@ size_t kk_stack_left(void) {
   }
   has_asked = true;
   const size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest;
-  return left < size ? left : SIZE_MAX;
+  return left < size ? left : 0;
 }
 
 size_t kk_file_size_limit(void) {

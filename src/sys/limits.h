@@ -12,7 +12,7 @@ int kk_usable_cpus_of(int process); // of the same cgroup
 // Whether `count` more threads can exist at once. OpenMP ends the process if they cannot.
 bool kk_can_start_threads(int count);
 
-// The bytes left on the calling thread's stack. SIZE_MAX if that is unknown, as on a host's fiber.
+// The bytes left on the calling thread's stack. 0 if that is unknown, as on a host's fiber.
 size_t kk_stack_left(void);
 
 // Physical memory, capped by the cgroup's and the address space's limits.

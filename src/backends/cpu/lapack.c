@@ -6,6 +6,7 @@
 #include "device/device.h"
 #include "sys/host_memory.h"
 #include "sys/library.h"
+#include "sys/limits.h"
 
 #include <limits.h>
 #include <math.h>
@@ -156,7 +157,9 @@ typedef struct {
 
 static void decompose_each_widely(void *context) {
   wide_run *run = context;
-  if (!kk_openblas_enter_widely(kk_cpu_threads, run->call->status))
+  // They wait for one another by spinning, so more than there are CPUs would hardly move.
+  const int threads = (int)kk_clamp(kk_usable_cpus(), 1, kk_cpu_threads);
+  if (!kk_openblas_enter_widely(threads, run->call->status))
     return;
   run->has_run = true;
   for (int64_t i = 0; i < run->all->job->count && (run->has_run = kk_proceed(run->call)); i++)

@@ -67,7 +67,7 @@ static int share(sharing *self, int64_t tasks, void (*task)(const void *, int64_
 
 int kk_cpu_choose_team(const kk_call *call, const kk_nesting *nesting) {
   const int threads = call->space == KK_OPENMP ? kk_cpu_threads : 1;
-  const bool leaves_threads_idle = 2 * nesting->outer <= threads;
+  const bool leaves_threads_idle = nesting->outer <= 2 || 2 * nesting->outer <= threads;
   return nesting->calls > 0 && threads > 1 && leaves_threads_idle ? 2 : 1;
 }
 
@@ -146,6 +146,9 @@ static void run_errand(void *context) {
 }
 
 bool kk_cpu_launch(const kk_call *call, kk_launch *launch) {
+  const bool has_arrays_on_stack = launch->team > 0 || launch->has_copies;
+  if (!has_arrays_on_stack)
+    return run_launch(call, launch);
   errand given = {call, launch, false};
   return kk_run_on_ample_stack(run_errand, &given, call->status) && given.has_run;
 }

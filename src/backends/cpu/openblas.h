@@ -7,8 +7,8 @@
 
 bool kk_openblas_present(kk_status *status);
 
-// Between these two, OpenBLAS keeps to its caller's thread. Its own threads would fight OpenMP's
-// for the cores, since both spin after their work; so callers share the work out themselves.
+// Between these two, OpenBLAS keeps to its caller's thread. Its own threads would fight ours
+// for the cores, since they spin after their work; so callers share the work out themselves.
 bool kk_openblas_enter(int threads, kk_status *status);
 void kk_openblas_leave(void);
 

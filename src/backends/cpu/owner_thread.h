@@ -22,7 +22,7 @@ void kk_owner_forget(void);
 // Waits for the job, on a new thread that has more stack than a host's may.
 bool kk_run_on_deep_stack(void (*job)(void *), void *context, kk_status *status);
 
-// The same, unless this thread has room for any kernel's scratch, copies and tables.
+// The same, unless this thread has room for any kernel's scratch and copies.
 bool kk_run_on_ample_stack(void (*job)(void *), void *context, kk_status *status);
 
 #endif

@@ -5,6 +5,8 @@
 #include "sys/environment.h"
 #include "sys/profile.h"
 
+#include <fenv.h>
+#include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
@@ -39,7 +41,8 @@ static struct {
   ON_ITS_OWN_LINE pthread_mutex_t turn;
   void (*task)(const void *context, int64_t index);
   const void *context;
-  int share_count;
+  femode_t mode; // the caller's, so that a result does not depend on who took which task
+  atomic_int share_count;
   beacon door;   // odd while helpers may join a launch; it only counts up
   beacon inside; // how many have joined, and may be using its memory
 } team;
@@ -61,8 +64,10 @@ static bool changes_soon(const beacon *watched, unsigned old) {
   return watched->value != old;
 }
 
+static unsigned bit_of(int member) { return 1U << member % 32; }
+
 // Gives the new value.
-static unsigned await_change(beacon *watched, unsigned old) {
+static unsigned await_change(beacon *watched, unsigned old, int member) {
   if (changes_soon(watched, old))
     return watched->value;
   const double bedtime = kk_now() + team.seconds_awake;
@@ -70,20 +75,22 @@ static unsigned await_change(beacon *watched, unsigned old) {
     sched_yield();
   while (watched->value == old) {
     watched->sleepers++;
-    syscall(SYS_futex, &watched->value, FUTEX_WAIT_PRIVATE, old, NULL, NULL, 0);
+    syscall(SYS_futex, &watched->value, FUTEX_WAIT_BITSET_PRIVATE, old, NULL, NULL, bit_of(member));
     watched->sleepers--;
   }
   return watched->value;
 }
 
-static void wake(beacon *changed, int most) {
+// Wakes those numbered below `members`.
+static void wake(beacon *changed, int members) {
+  const unsigned bits = members < 32 ? bit_of(members) - 1 : UINT_MAX;
   if (changed->sleepers > 0)
-    syscall(SYS_futex, &changed->value, FUTEX_WAKE_PRIVATE, most, NULL, NULL, 0);
+    syscall(SYS_futex, &changed->value, FUTEX_WAKE_BITSET_PRIVATE, INT_MAX, NULL, NULL, bits);
 }
 
 static void work(int member) {
-  for (int i = 0; i < team.share_count; i++) {
-    share *part = &shares[(member + i) % team.share_count];
+  for (int i = 0, parts = team.share_count; i < parts; i++) {
+    share *part = &shares[(member + i) % parts];
     for (int64_t index = 0; part->next < part->end && (index = part->next++) < part->end;)
       team.task(team.context, index);
   }
@@ -92,21 +99,26 @@ static void work(int member) {
 static void help(void *number) {
   const int member = *(int *)number;
   for (unsigned door = 0;;) {
-    door = await_change(&team.door, door);
-    if (door % 2 == 0)
+    door = await_change(&team.door, door, member);
+    if (door % 2 == 0 || member >= team.share_count)
       continue;
     team.inside.value++;
-    if (team.door.value == door)
+    if (team.door.value == door) {
+      fesetmode(&team.mode);
       work(member);
+    }
     if (--team.inside.value == 0)
       wake(&team.inside, 1);
   }
 }
 
-// If this fails, the others do the helper's share.
+// A thread that returned would spin in OpenMP's barrier. The others do the share of one that fails.
 void kk_team_help(int member) {
   kk_status ignored;
-  (void)kk_run_on_ample_stack(help, &member, &ignored);
+  if (member > 0)
+    (void)kk_run_on_ample_stack(help, &member, &ignored);
+  for (;;)
+    pause();
 }
 
 bool kk_team_run(int64_t count, void (*task)(const void *context, int64_t index),
@@ -117,17 +129,18 @@ bool kk_team_run(int64_t count, void (*task)(const void *context, int64_t index)
   const int parts = (int)kk_clamp(count, 1, team.size);
   team.task = task;
   team.context = context;
-  team.share_count = parts;
+  fegetmode(&team.mode);
+  atomic_store_explicit(&team.share_count, parts, memory_order_relaxed);
   for (int i = 0; i < parts; i++) {
     atomic_store_explicit(&shares[i].next, count * i / parts, memory_order_relaxed);
     shares[i].end = count * (i + 1) / parts;
   }
   team.door.value++;
-  wake(&team.door, parts - 1);
+  wake(&team.door, parts);
   work(0);
   team.door.value++;
   for (unsigned inside = team.inside.value; inside > 0;)
-    inside = await_change(&team.inside, inside);
+    inside = await_change(&team.inside, inside, 0);
   pthread_mutex_unlock(&team.turn);
   return true;
 }

@@ -12,7 +12,7 @@
 // `size` counts the caller. The helpers may arrive at any time afterwards.
 void kk_team_start(int size);
 
-// Makes this thread a helper for good. They are numbered from 1.
+// Never returns. The thread numbered 0 only sleeps, since each caller takes its place.
 void kk_team_help(int member);
 
 // Calls `task` for each index below `count`, and waits. Callers take turns, and a task must not be
