@@ -155,11 +155,21 @@ typedef struct {
   bool has_run;
 } wide_run;
 
+static double multiplications_in(const kk_decomposition *job) {
+  return (double)job->m * job->n * (fmin(job->m, job->n) + job->width);
+}
+
+// OpenBLAS's threads spin as they wait for one another, so each that is not needed is a risk: one
+// without a CPU holds up them all.
+static int threads_worth_waking(const kk_decomposition *job) {
+  enum { ROWS_FOR_A_THREAD = 120 };
+  const double useful = cbrt(multiplications_in(job)) / ROWS_FOR_A_THREAD;
+  return (int)kk_clamp((int64_t)fmin(useful, kk_usable_cpus()), 1, kk_cpu_threads);
+}
+
 static void decompose_each_widely(void *context) {
   wide_run *run = context;
-  // They wait for one another by spinning, so more than there are CPUs would hardly move.
-  const int threads = (int)kk_clamp(kk_usable_cpus(), 1, kk_cpu_threads);
-  if (!kk_openblas_enter_widely(threads, run->call->status))
+  if (!kk_openblas_enter_widely(threads_worth_waking(run->all->job), run->call->status))
     return;
   run->has_run = true;
   for (int64_t i = 0; i < run->all->job->count && (run->has_run = kk_proceed(run->call)); i++)
@@ -170,8 +180,8 @@ static void decompose_each_widely(void *context) {
 // A few large matrices each get OpenBLAS's own threads. Otherwise, whole ones are shared among
 // ours.
 bool kk_lapack_decompose(const kk_call *call, const kk_decomposition *job) {
-  const double least_wide = 2e7, task_work = 1e5, call_work = 1e3; // in multiplications
-  const double work = (double)job->m * job->n * (fmin(job->m, job->n) + job->width);
+  const double least_wide = 5e7, task_work = 1e5, call_work = 1e3; // in multiplications
+  const double work = multiplications_in(job);
   const int threads = call->space == KK_OPENMP ? kk_cpu_threads : 1;
   const bool is_wide = threads > 1 && job->count < threads && work >= least_wide;
   atomic_bool is_out_of_memory = false;
