@@ -146,19 +146,6 @@ support.everywhere("a host", function(space)
     assert.equal("", shell.output { shell.helpers .. "/states_host", "exit", 1, code, env = env })
   end)
 
-  it("can compute in an exit handler", function()
-    local code = [[
-      local kk = require "kokkos"
-      local function total()
-        local x = kk.view("float64", 200000):fill(3)
-        return (x * 2 + x * x - 1):sum()
-      end
-      print(total())
-      kept = setmetatable({}, { __gc = function() print(total()) end })]]
-    local on_cpu = support.with(env, { KK_SPACE = "openmp", KOKKOS_NUM_THREADS = "2", KK_CACHE_DIR = shell.temporary_folder() })
-    assert.equal(("2800000.0\n"):rep(2), shell.output { shell.helpers .. "/states_host", "exit", 1, code, env = on_cpu })
-  end)
-
   it("keeps its own Kokkos running, with its own threads", function()
     local code = "require('kokkos').initialize { threads = 2 }" .. COMPUTE .. "require('kokkos').finalize()"
     local own =

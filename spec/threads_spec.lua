@@ -108,6 +108,24 @@ describe("the team", function()
     end
   end)
 
+  it("computes for a caller that is in an exit handler", function()
+    local code = [[
+      local kk = require "kokkos"
+      local function total()
+        local x = kk.view("float64", 200000):fill(3)
+        return (x * 2 + x * x - 1):sum()
+      end
+      print(total())
+      kept = setmetatable({}, { __gc = function() print(total()) end })]]
+    local env = {
+      KK_SPACE = "openmp",
+      KOKKOS_NUM_THREADS = 2,
+      KK_CACHE_DIR = shell.temporary_folder(),
+      LSAN_OPTIONS = "detect_leaks=0", -- Lua never finalizes what is made while a state closes
+    }
+    assert.equal(("2800000.0\n"):rep(2), shell.output { shell.helpers .. "/states_host", "exit", 1, code, env = env })
+  end)
+
   it("rounds as its caller does", function()
     local code = [[
       local x = kk.random(4000000, { seed = 1 })

@@ -36,15 +36,15 @@ typedef struct {
 } share;
 
 static struct {
-  int size;
-  double seconds_awake;
-  ON_ITS_OWN_LINE pthread_mutex_t turn;
+  beacon door;   // odd while helpers may join a launch; it only counts up
+  beacon inside; // how many have joined, and may be using its memory
+  pthread_mutex_t turn;
   void (*task)(const void *context, int64_t index);
   const void *context;
   femode_t mode; // the caller's, so that a result does not depend on who took which task
   atomic_int share_count;
-  beacon door;   // odd while helpers may join a launch; it only counts up
-  beacon inside; // how many have joined, and may be using its memory
+  int size;
+  double seconds_awake;
 } team;
 
 static share shares[KK_MAX_THREADS];
