@@ -67,6 +67,7 @@ static int share(sharing *self, int64_t tasks, void (*task)(const void *, int64_
 
 int kk_cpu_choose_team(const kk_call *call, const kk_nesting *nesting) {
   const int threads = call->space == KK_OPENMP ? kk_cpu_threads : 1;
+  // Two iterations are likely to be long, and only shared calls look for Ctrl-C within one.
   const bool leaves_threads_idle = nesting->outer <= 2 || 2 * nesting->outer <= threads;
   return nesting->calls > 0 && threads > 1 && leaves_threads_idle ? 2 : 1;
 }
